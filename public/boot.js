@@ -1,0 +1,11 @@
+// Starts the islands. It is a file of its own because the Content-Security-Policy allows no inline script.
+
+/** @type {Record<string, (argument?: object) => unknown>} */
+const bundle = await import(new URL("ibid.js", import.meta.url).href);
+await bundle.default({ module_or_path: new URL("ibid_bg.wasm", import.meta.url) });
+bundle.hydrate();
+for (const island of document.querySelectorAll("leptos-island")) {
+  bundle[island.getAttribute("data-component") ?? ""](island);
+}
+
+export {};

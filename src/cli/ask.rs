@@ -1,0 +1,100 @@
+//! `ibid ask`: the answer on standard output, and progress on standard error.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use clap::Args;
+use futures::StreamExt;
+
+use super::{Failure, Outcome};
+use crate::{
+    app::App,
+    config::Settings,
+    domain::{Answer, Event, Focus, Origin, Progress, Question, Recency, Settled, Status},
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The question; its words need no quotation marks
+    #[arg(required = true)]
+    question: Vec<String>,
+    /// Print the answer object instead
+    #[arg(long)]
+    json: bool,
+    /// What kind of sources to search
+    #[arg(long, default_value = "web")]
+    focus: Focus,
+    /// Use only sources from the past day, week, month or year
+    #[arg(long)]
+    recency: Option<Recency>,
+    /// Use only these sites
+    #[arg(long, value_delimiter = ',', value_name = "DOMAINS")]
+    include_domains: Vec<String>,
+    /// Leave out these sites
+    #[arg(long, value_delimiter = ',', value_name = "DOMAINS")]
+    exclude_domains: Vec<String>,
+}
+
+pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
+    let Arguments { question, json, focus, recency, include_domains, exclude_domains } = arguments;
+    let app = App::new(settings, None).map_err(Failure::Usage)?;
+    let question = Question { text: question.join(" "), focus, recency, include_domains, exclude_domains };
+    let question = app.checked(question).map_err(|refused| Failure::Usage(refused.to_string()))?;
+    app.warm_up().await;
+    let run = app.ask(question).map_err(|refused| Failure::Failed(refused.to_string()))?;
+
+    let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
+    let mut has_text = false;
+    while let Some((_, event)) = events.next().await {
+        if let Event::Progress(progress) = &event {
+            show_progress(progress);
+        }
+        let fresh = settled.apply(&event);
+        if !json {
+            if event == Event::Reset && std::mem::take(&mut has_text) {
+                writeln!(output, "\n\n(That was the model thinking. Its answer follows.)\n")?;
+            }
+            for sentence in &settled.answer.sentences[fresh] {
+                write!(output, "{}", sentence.markdown())?;
+                has_text = true;
+            }
+            output.flush()?;
+        }
+    }
+    let answer = settled.answer;
+    if json {
+        writeln!(output, "{}", serde_json::json!(answer))?;
+    } else {
+        write_sources(&mut output, &answer)?;
+        answer.skipped.iter().for_each(|skip| eprintln!("skipped {}: {}", skip.url, skip.reason));
+        answer.notices.iter().for_each(|notice| eprintln!("note: {}", notice.message));
+    }
+    match answer.status {
+        Status::Answered => Ok(ExitCode::SUCCESS),
+        Status::Insufficient => Ok(ExitCode::from(3)),
+        _ => Err(Failure::Failed(answer.error.map(|error| error.message).unwrap_or_default())),
+    }
+}
+
+/// On a terminal each count of pages overwrites the last.
+fn show_progress(progress: &Progress) {
+    let overwrite = io::stderr().is_terminal() && matches!(progress, Progress::Reading { done: 1.., .. });
+    eprintln!("{}{}…", if overwrite { "\x1b[A\x1b[K" } else { "" }, progress.label());
+}
+
+/// The cited sources, or all of them if none is cited.
+fn write_sources(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
+    let cited: Vec<usize> = answer.sentences.iter().flat_map(|sentence| sentence.citations.clone()).collect();
+    if !answer.text.is_empty() {
+        writeln!(output)?;
+    }
+    for source in answer.sources.iter().filter(|source| cited.is_empty() || cited.contains(&source.n)) {
+        let date = source.published.as_ref().map(|date| format!(" ({date})")).unwrap_or_default();
+        let snippet = if source.origin == Origin::Snippet { " (search snippet)" } else { "" };
+        let link = source.passages.first().map_or(&source.url, |passage| &passage.link);
+        writeln!(output, "\n[{}] {}{date}{snippet}\n    {link}", source.n, crate::text::one_line(&source.title))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! `ibid doctor`: tries each configured part, and says what to change.
+
+use std::process::ExitCode;
+
+use super::{Failure, Outcome};
+use crate::{
+    config::Settings,
+    extract::{Extractor, Label},
+    models::chat::{Chat, Prompt},
+    pipeline::Pipeline,
+    search::Query,
+};
+
+#[derive(Default)]
+struct Report {
+    has_failure: bool,
+}
+
+impl Report {
+    fn line(&mut self, part: &str, finding: Result<String, impl ToString>) {
+        self.has_failure |= finding.is_err();
+        match finding {
+            Ok(detail) => println!("ok    {part}: {detail}"),
+            Err(problem) => println!("FAIL  {part}: {}", problem.to_string()),
+        }
+    }
+}
+
+pub async fn run(settings: Settings) -> Outcome {
+    let pipeline = Pipeline::new(&settings, None).map_err(Failure::Failed)?;
+    let mut report = Report::default();
+    for (part, finding) in pipeline.models.examine().await {
+        report.line(part, finding);
+    }
+    let parsed = Extractor::new(settings.fetch.parse_timeout).extract(&Label::default(), b"<p>A trial page.</p>").await;
+    report.line("page parser", parsed.map(|_| "a worker process read a trial page".to_owned()));
+
+    let providers = pipeline.searcher.examine(&Query::new("ocean tides", 3)).await;
+    if providers.is_empty() && pipeline.folder.is_none() {
+        report.line("search", Err("There is nowhere to search. Set IBID_SEARCH or IBID_DOCS."));
+    }
+    for (provider, found) in providers {
+        report.line(provider, found.map(|count| format!("{count} results for a trial search")));
+    }
+    if let Some(folder) = &pipeline.folder {
+        report.line(
+            "documents",
+            match folder.indexed().await {
+                Ok(0) => {
+                    Err("The folder has no HTML, Markdown, text or PDF file that can be read. Check IBID_DOCS."
+                        .to_owned())
+                }
+                indexed => indexed.map(|count| format!("{count} indexed")).map_err(|problem| problem.message),
+            },
+        );
+    }
+    match &pipeline.chat {
+        Some(chat) => examine_chat(chat, &mut report).await,
+        None => println!(
+            "ok    chat model: none, so answers are quotations. Set IBID_LLM_URL and IBID_LLM_MODEL to have them written."
+        ),
+    }
+    Ok(if report.has_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn examine_chat(chat: &Chat, report: &mut Report) {
+    let prompt = Prompt { system: "Be brief.".to_owned(), user: "Say OK.".to_owned() };
+    let replied =
+        chat.open(&prompt).await.map(|_| format!("{} replied", chat.model)).map_err(|error| chat.explain(&error));
+    let has_replied = replied.is_ok();
+    report.line("chat model", replied);
+    if has_replied {
+        let assumed = chat.context();
+        report.line("context window", match chat.reported_window().await {
+            Some(real) if real < assumed => Err(format!("The server's is {real} tokens, and ibid assumes {assumed}. Set IBID_LLM_CONTEXT={real}.")),
+            Some(real) => Ok(format!("the server's is {real} tokens, and IBID_LLM_CONTEXT is {assumed}")),
+            None => Ok(format!("the server does not tell its size; make sure that it is at least IBID_LLM_CONTEXT, {assumed} tokens")),
+        });
+    }
+}

@@ -1,0 +1,139 @@
+//! The commands.
+
+mod ask;
+mod doctor;
+mod fit_data;
+mod read;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::{Args, Command, FromArgMatches, Subcommand};
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+
+use crate::{
+    app::App,
+    config::{self, Settings},
+    extract::worker,
+    models::Models,
+    server,
+};
+
+#[derive(Subcommand)]
+enum Commands {
+    /// Serve the web app and the API (the default)
+    Serve,
+    /// Stream a cited answer to the terminal
+    Ask(ask::Arguments),
+    /// Print the cleaned text of files or pages
+    Read(read::Arguments),
+    /// Manage the local models
+    #[command(subcommand)]
+    Models(ModelsCommand),
+    /// Try each configured part, and name the setting to change
+    Doctor,
+    /// Turn labelled examples on standard input into features for the scripts in fit/
+    #[command(hide = true)]
+    FitData(fit_data::Arguments),
+}
+
+#[derive(Subcommand)]
+enum ModelsCommand {
+    /// Download the models and ONNX Runtime ahead of time
+    Fetch,
+}
+
+/// Why a command could not do its work.
+enum Failure {
+    Usage(String),
+    Failed(String),
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        // A reader such as `head` has seen enough, which needs no message.
+        Self::Failed(if error.kind() == std::io::ErrorKind::BrokenPipe { String::new() } else { error.to_string() })
+    }
+}
+
+type Outcome = Result<ExitCode, Failure>;
+
+/// Runs the `ibid` program with the process's own arguments.
+pub fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == worker::ARGUMENT) {
+        // It ends when its parent closes the pipe.
+        let _ = worker::serve(arguments.next().and_then(|seconds| seconds.to_str()?.parse().ok()).unwrap_or(60));
+        return ExitCode::SUCCESS;
+    }
+    run().unwrap_or_else(|failure| {
+        let (code, message) = match failure {
+            Failure::Failed(message) => (1, message),
+            Failure::Usage(message) => (2, message),
+        };
+        if !message.is_empty() {
+            eprintln!("error: {message}");
+        }
+        ExitCode::from(code)
+    })
+}
+
+fn run() -> Outcome {
+    let command = config::layered(Settings::augment_args(Command::new("ibid"))).map_err(Failure::Usage)?;
+    let matches = Commands::augment_subcommands(command)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .get_matches();
+    let settings = Settings::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let command = matches
+        .subcommand()
+        .map_or(Ok(Commands::Serve), |_| Commands::from_arg_matches(&matches))
+        .unwrap_or_else(|error| error.exit());
+    // Libraries log URLs and bodies, which may hold keys.
+    let only_ours = Targets::new().with_target("ibid", settings.server.log);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false);
+    tracing_subscriber::registry().with(lines).with(only_ours).init();
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Commands::Serve => serve(settings).await,
+            Commands::Ask(arguments) => ask::run(settings, arguments).await,
+            Commands::Read(arguments) => read::run(&settings, arguments).await,
+            Commands::Models(ModelsCommand::Fetch) => fetch_models(&settings).await,
+            Commands::Doctor => doctor::run(settings).await,
+            Commands::FitData(arguments) => fit_data::run(&settings, arguments).await,
+        }
+    });
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(2));
+    outcome
+}
+
+async fn serve(settings: Settings) -> Outcome {
+    let (address, base) = (settings.server.listen, settings.server.base_path.clone());
+    let app = App::new(settings, Some(server::documents_url(&base))).map_err(Failure::Usage)?;
+    let listener = tokio::net::TcpListener::bind(address).await;
+    let listener = listener.map_err(|error| {
+        Failure::Failed(format!("cannot listen on {address} ({error}). Set IBID_LISTEN to another address or port."))
+    })?;
+    tracing::info!("serving on http://{}{base}/", listener.local_addr()?);
+    if !address.ip().is_loopback() {
+        tracing::warn!(
+            "there is no sign-in, so anyone who can reach {address} can ask questions and read your documents"
+        );
+    }
+    let warming = app.clone();
+    tokio::spawn(async move { warming.warm_up().await });
+    server::serve(app, listener).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn fetch_models(settings: &Settings) -> Outcome {
+    let models = Models::new(&settings.models);
+    let folder = models.fetch_all().await.map_err(|error| Failure::Failed(error.to_string()))?;
+    println!("The models are in {}", folder.display());
+    Ok(ExitCode::SUCCESS)
+}

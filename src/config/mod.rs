@@ -1,0 +1,168 @@
+//! Settings. Each is a flag, an environment variable and a key of `ibid.toml`, in that order of strength.
+
+mod layers;
+mod search;
+mod values;
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use clap::{ArgAction, Args};
+use ipnet::IpNet;
+use url::Url;
+
+pub use layers::layered;
+pub use search::{ProviderName, SafeSearch, SearchSettings};
+pub use values::{Secret, domain};
+
+#[derive(Args, Clone, Debug)]
+pub struct Settings {
+    /// The settings file [default: ./ibid.toml, else ibid/ibid.toml in the user's configuration folder]
+    #[arg(long, value_name = "FILE", help_heading = "Settings")]
+    pub config: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Server")]
+    pub server: ServerSettings,
+    #[command(flatten, next_help_heading = "Search")]
+    pub search: SearchSettings,
+    #[command(flatten, next_help_heading = "Fetching")]
+    pub fetch: FetchSettings,
+    #[command(flatten, next_help_heading = "Chat model")]
+    pub chat: ChatSettings,
+    #[command(flatten, next_help_heading = "Local models")]
+    pub models: ModelSettings,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ServerSettings {
+    /// Address and port to serve on
+    #[arg(long, default_value = "127.0.0.1:3000", value_name = "ADDRESS", value_parser = values::socket_address)]
+    pub listen: SocketAddr,
+    /// The path prefix behind a proxy, such as /ask
+    #[arg(long, default_value = "/", value_name = "PATH", value_parser = values::base_path)]
+    pub base_path: String,
+    /// Host names by which people reach the server, besides localhost and IP addresses
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", value_parser = domain)]
+    pub hosts: Vec<String>,
+    /// Questions answered at once; more are refused
+    #[arg(long, default_value = "32", value_name = "COUNT", value_parser = values::count)]
+    pub max_answers: usize,
+    /// The longest question, in characters
+    #[arg(long, default_value = "8000", value_name = "COUNT", value_parser = values::count)]
+    pub max_question_chars: usize,
+    /// The largest request to the API
+    #[arg(id = "max_request_mb", long = "max-request-mb", default_value = "1", value_name = "MB", value_parser = values::megabytes)]
+    pub max_request_bytes: usize,
+    /// What to log: error, warn, info or debug
+    #[arg(long, default_value = "info", value_name = "LEVEL")]
+    pub log: tracing::Level,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct FetchSettings {
+    /// Private networks that pages may be fetched from, such as 10.0.0.0/8
+    #[arg(long, value_delimiter = ',', value_name = "NETWORKS", value_parser = values::network)]
+    pub fetch_allow: Vec<IpNet>,
+    /// If set, only these sites are searched and read
+    #[arg(long, value_delimiter = ',', value_name = "DOMAINS", value_parser = domain)]
+    pub allow_domains: Vec<String>,
+    /// Sites that are never read
+    #[arg(long, value_delimiter = ',', value_name = "DOMAINS", value_parser = domain)]
+    pub block_domains: Vec<String>,
+    /// An address or URL at which sites can reach you; sent in the User-Agent
+    #[arg(long, value_name = "TEXT", value_parser = values::header_text)]
+    pub contact: Option<String>,
+    /// Obey robots.txt
+    #[arg(long, default_value = "true", value_name = "BOOL", action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    pub robots: bool,
+    /// An HTTP or SOCKS5 proxy for requests to the internet
+    #[arg(long, value_name = "URL")]
+    pub proxy: Option<Secret>,
+    /// Requests open to one host at a time
+    #[arg(long, default_value = "6", value_name = "COUNT", value_parser = values::count)]
+    pub host_connections: usize,
+    /// The longest wait for pages
+    #[arg(long, default_value = "8", value_name = "SECONDS", value_parser = values::seconds)]
+    pub page_timeout: Duration,
+    /// The longest that one page or file may take to parse
+    #[arg(long, default_value = "10", value_name = "SECONDS", value_parser = values::seconds)]
+    pub parse_timeout: Duration,
+    /// The largest HTML or text page, unpacked
+    #[arg(id = "max_page_mb", long = "max-page-mb", default_value = "10", value_name = "MB", value_parser = values::megabytes)]
+    pub max_page_bytes: usize,
+    /// The largest PDF
+    #[arg(id = "max_pdf_mb", long = "max-pdf-mb", default_value = "30", value_name = "MB", value_parser = values::megabytes)]
+    pub max_pdf_bytes: usize,
+    /// Memory for cleaned pages
+    #[arg(id = "page_cache_mb", long = "page-cache-mb", default_value = "64", value_name = "MB", value_parser = values::megabytes)]
+    pub page_cache_bytes: usize,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ChatSettings {
+    /// An OpenAI-compatible server, such as http://localhost:11434/v1. With none, answers are quotations
+    #[arg(long, value_name = "URL", value_parser = values::service_url)]
+    pub llm_url: Option<Url>,
+    /// The model's name on that server
+    #[arg(long, value_name = "NAME")]
+    pub llm_model: Option<String>,
+    /// The server's API key
+    #[arg(long, value_name = "KEY")]
+    pub llm_key: Option<Secret>,
+    /// The model's window
+    #[arg(long, default_value = "4096", value_name = "TOKENS", value_parser = values::count)]
+    pub llm_context: usize,
+    /// Sent only if set, and dropped if the server refuses it
+    #[arg(long, value_name = "NUMBER")]
+    pub llm_temperature: Option<f64>,
+    /// The longest wait for the model's first token
+    #[arg(long, default_value = "120", value_name = "SECONDS", value_parser = values::seconds)]
+    pub llm_first_token_timeout: Duration,
+    /// The longest wait between tokens
+    #[arg(long, default_value = "30", value_name = "SECONDS", value_parser = values::seconds)]
+    pub llm_token_timeout: Duration,
+    /// The most that source text and its labels may take of the prompt
+    #[arg(long, default_value = "2000", value_name = "TOKENS", value_parser = values::count)]
+    pub evidence_tokens: usize,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ModelSettings {
+    /// Where models and ONNX Runtime are kept [default: ibid/models in the user's cache folder]
+    #[arg(long, value_name = "FOLDER")]
+    pub models_dir: Option<PathBuf>,
+    /// The embedder for English: a Hugging Face name or a folder
+    #[arg(long, default_value = "Xenova/all-MiniLM-L6-v2", value_name = "MODEL")]
+    pub embedding_model: String,
+    /// The embedder for other languages
+    #[arg(long, default_value = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", value_name = "MODEL")]
+    pub multilingual_model: String,
+    /// The reranker for English
+    #[arg(long, default_value = "cross-encoder/ms-marco-MiniLM-L6-v2", value_name = "MODEL")]
+    pub reranking_model: String,
+    /// Threads that run the local models [default: the cores, up to 8]
+    #[arg(long, value_name = "COUNT", value_parser = values::count)]
+    pub model_threads: Option<usize>,
+}
+
+impl ModelSettings {
+    pub fn folder(&self) -> PathBuf {
+        self.models_dir
+            .clone()
+            .unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("ibid/models"))
+    }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(2, usize::from)
+}
+
+impl FetchSettings {
+    /// The most bytes that a file with this start may have.
+    pub fn size_limit(&self, start: &[u8]) -> usize {
+        if is_pdf(start) { self.max_pdf_bytes } else { self.max_page_bytes }
+    }
+}
+
+/// By its signature, which may follow some white space or a byte-order mark.
+pub fn is_pdf(start: &[u8]) -> bool {
+    start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start().starts_with(b"%PDF-")
+}

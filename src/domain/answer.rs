@@ -1,0 +1,152 @@
+//! An answer is the fold of its events, on the server and in the browser alike.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Part, Sentence, Source};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub id: String,
+    pub thread: String,
+    pub question: String,
+    pub status: Status,
+    pub error: Option<Problem>,
+    /// Markdown, with citations as `[n]`.
+    pub text: String,
+    pub sentences: Vec<Sentence>,
+    pub sources: Vec<Source>,
+    pub skipped: Vec<Skip>,
+    pub notices: Vec<Notice>,
+    pub searches: Vec<Search>,
+    /// The chat model that wrote it; none for an answer made of quotations.
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Running,
+    Answered,
+    /// The sources do not say.
+    Insufficient,
+    Failed,
+    Cancelled,
+}
+
+/// A code for programs, and a message that tells a person what to do next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub code: String,
+    pub message: String,
+}
+
+/// A problem that the answer survived.
+pub type Notice = Problem;
+
+#[cfg(feature = "ssr")]
+impl Problem {
+    pub fn new(code: &str, message: impl ToString) -> Self {
+        Self { code: code.to_owned(), message: message.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skip {
+    pub url: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    pub provider: String,
+    pub query: String,
+    /// The sites of the results, in order.
+    pub sites: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "stage", rename_all = "lowercase")]
+pub enum Progress {
+    Searching,
+    Reading { done: usize, total: usize },
+    Writing { model: Option<String> },
+}
+
+impl Progress {
+    pub fn label(&self) -> String {
+        match self {
+            Self::Searching => "Searching".to_owned(),
+            Self::Reading { done, total } => format!("Reading {done} of {total}"),
+            Self::Writing { .. } => "Writing".to_owned(),
+        }
+    }
+}
+
+impl Answer {
+    pub fn apply(&mut self, event: &Event) {
+        match event.clone() {
+            Event::Started { id, thread, question } => *self = Self { id, thread, question, ..Self::default() },
+            Event::Progress(progress) => {
+                if let Progress::Writing { model } = &progress {
+                    self.model.clone_from(model);
+                }
+                self.progress = Some(progress);
+            }
+            Event::Searched(search) => self.searches.push(search),
+            Event::Skipped(skip) => self.skipped.push(skip),
+            Event::Notice(notice) => self.notices.push(notice),
+            Event::Sources { sources } => self.sources = sources,
+            Event::Text { sentence, text, cite } => {
+                self.text.push_str(&text);
+                cite.map_or(Part::Text(text), Part::Cite).append_to(&mut self.sentence_mut(sentence).parts);
+            }
+            Event::Sentence(sentence) => {
+                let id = sentence.id;
+                *self.sentence_mut(id) = *sentence;
+                self.text = self.sentences.iter().map(Sentence::markdown).collect();
+            }
+            Event::Reset => {
+                self.text.clear();
+                self.sentences.clear();
+            }
+            Event::Done(answer) => *self = *answer,
+        }
+    }
+
+    fn sentence_mut(&mut self, id: usize) -> &mut Sentence {
+        while self.sentences.len() <= id {
+            self.sentences.push(Sentence { id: self.sentences.len(), ..Sentence::default() });
+        }
+        &mut self.sentences[id]
+    }
+
+    pub fn source(&self, n: usize) -> Option<&Source> {
+        self.sources.iter().find(|source| source.n == n)
+    }
+
+    /// The final form of the answer so far.
+    #[cfg(feature = "ssr")]
+    pub fn ended(mut self, status: Status, error: Option<Problem>) -> Self {
+        // A stop can come before a sentence is settled.
+        for sentence in self.sentences.iter_mut().filter(|sentence| sentence.text.is_empty()) {
+            let words = sentence.parts.iter().filter(|part| matches!(part, Part::Text(_))).map(Part::markdown);
+            sentence.text = words.collect::<String>().trim().to_owned();
+            sentence.citations = Part::citations(&sentence.parts);
+        }
+        for source in &mut self.sources {
+            let cited = self.sentences.iter().filter(|sentence| sentence.citations.contains(&source.n));
+            let quotes = cited.flat_map(|sentence| &sentence.quotes).filter(|quote| quote.source == source.n);
+            let mut passages = Vec::new();
+            for quote in quotes.chain(&source.passages) {
+                if !passages.contains(quote) {
+                    passages.push(quote.clone());
+                }
+            }
+            source.passages = passages;
+        }
+        Self { status, error, progress: None, ..self }
+    }
+}

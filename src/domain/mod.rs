@@ -1,0 +1,29 @@
+//! The vocabulary that every layer shares, the browser included.
+
+mod answer;
+mod event;
+#[cfg(feature = "ssr")]
+mod hit;
+#[cfg(feature = "ssr")]
+mod page;
+#[cfg(feature = "ssr")]
+mod passage;
+mod question;
+mod sentence;
+mod source;
+
+pub use answer::{Answer, Notice, Problem, Progress, Search, Skip, Status};
+pub use event::Event;
+pub use question::{Focus, Recency};
+pub use sentence::{Part, Sentence};
+pub use source::{Origin, Source};
+#[cfg(feature = "ssr")]
+pub use {
+    event::Settled,
+    hit::Hit,
+    page::{Block, BlockKind, Metadata, Page},
+    passage::{Document, Evidence, Excerpt, Passage, Unit},
+    question::Question,
+    sentence::Draft,
+    source::Quote,
+};

@@ -1,0 +1,84 @@
+//! A page cut up for ranking, and the parts of it that become evidence.
+
+use std::{ops::Range, sync::Arc};
+
+use super::{BlockKind, Metadata, Origin, Page};
+
+/// A chunked page. It is the same for every question, so it is what the page cache holds.
+#[derive(Debug, Default)]
+pub struct Document {
+    pub page: Page,
+    pub units: Vec<Unit>,
+    pub passages: Vec<Passage>,
+    pub is_english: bool,
+    /// Sorted hashes of runs of words, by which copies of one story are known.
+    pub fingerprint: Vec<u32>,
+}
+
+/// The least that can be quoted: a sentence, a table's row, or some lines of code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub span: Range<usize>,
+    pub block: usize,
+    /// For a row, the block that heads its table.
+    pub table_header: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passage {
+    pub units: Range<usize>,
+    /// The block of the nearest heading above.
+    pub heading: Option<usize>,
+    /// Hashed search terms of the passage, its heading and its table's header.
+    pub terms: Vec<u32>,
+}
+
+/// A document as one question found it.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub url: String,
+    pub origin: Origin,
+    pub metadata: Metadata,
+    pub document: Arc<Document>,
+    /// Its place among the search results, from 0.
+    pub rank: usize,
+    pub copies: Vec<String>,
+    /// What ranking chose from it, best first.
+    pub excerpts: Vec<Excerpt>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Excerpt {
+    pub units: Range<usize>,
+    pub heading: Option<usize>,
+    pub score: f32,
+}
+
+impl Document {
+    pub fn unit_text(&self, unit: usize) -> &str {
+        &self.page.text[self.units[unit].span.clone()]
+    }
+
+    pub fn unit_kind(&self, unit: usize) -> BlockKind {
+        self.page.blocks[self.units[unit].block].kind
+    }
+
+    pub fn block_text(&self, block: usize) -> &str {
+        self.page.words_of(&self.page.blocks[block])
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let terms: usize = self.passages.iter().map(|passage| passage.terms.capacity()).sum();
+        let records = self.page.blocks.len() + self.units.len() + self.passages.len();
+        self.page.text.capacity() + 4 * (terms + self.fingerprint.len()) + 56 * records + 512
+    }
+}
+
+impl Evidence {
+    /// The start of a heading, unless it only repeats the title.
+    pub fn heading_text(&self, heading: Option<usize>) -> Option<&str> {
+        let text = self.document.block_text(heading?);
+        Some(&text[..text.floor_char_boundary(200)]).filter(|text| !self.metadata.title.contains(text))
+    }
+}

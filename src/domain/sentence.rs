@@ -1,0 +1,90 @@
+//! One sentence of an answer, its citations and what the checker made of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::source::Quote;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sentence {
+    /// Its place in the answer, from 0.
+    pub id: usize,
+    /// Plain words, without Markdown or citation marks. Empty until the sentence is settled.
+    pub text: String,
+    pub citations: Vec<usize>,
+    pub verdict: Verdict,
+    /// Why the verdict is not `supported`.
+    pub reason: Option<String>,
+    /// For each citation, the source's closest words.
+    pub quotes: Vec<Quote>,
+    /// Words from another source that say otherwise.
+    pub conflict: Option<Quote>,
+    /// The sentence as Markdown. Citations stand apart, so that no text can pose as one.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Part {
+    Text(String),
+    Cite(usize),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Supported,
+    Unsupported,
+    Contradicted,
+    Uncited,
+    #[default]
+    Unchecked,
+}
+
+impl Part {
+    pub fn append_to(self, parts: &mut Vec<Part>) {
+        match (parts.last_mut(), self) {
+            (Some(Part::Text(last)), Part::Text(more)) => last.push_str(&more),
+            (_, part) => parts.push(part),
+        }
+    }
+
+    /// Each number once, in order.
+    #[cfg(feature = "ssr")]
+    pub fn citations(parts: &[Part]) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for part in parts {
+            if let Part::Cite(n) = part
+                && !numbers.contains(n)
+            {
+                numbers.push(*n);
+            }
+        }
+        numbers
+    }
+
+    pub fn markdown(&self) -> String {
+        match self {
+            Part::Text(text) => text.clone(),
+            Part::Cite(n) => format!("[{n}]"),
+        }
+    }
+}
+
+impl Sentence {
+    pub fn markdown(&self) -> String {
+        self.parts.iter().map(Part::markdown).collect()
+    }
+}
+
+/// A sentence as the writer finished it, before any check.
+#[cfg(feature = "ssr")]
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draft {
+    pub id: usize,
+    pub parts: Vec<Part>,
+    pub text: String,
+    /// False for headings, code and table rules, which state nothing to check.
+    pub is_prose: bool,
+    /// For a table's row, the header that gives its cells their meaning.
+    pub table_header: Option<String>,
+}

@@ -1,0 +1,41 @@
+//! Bytes to text, as a browser does it: by byte-order mark, else header, else `meta` tag, else a guess.
+
+use std::sync::LazyLock;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use regex::bytes::Regex;
+
+use super::ExtractError;
+
+static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i-u)<(?:meta|\?xml)[^>]+(?:charset|encoding)\s*=\s*["']?([\w-]+)"#).expect("a valid pattern")
+});
+const HEAD_BYTES: usize = 8 << 10;
+const GUESS_BYTES: usize = 256 << 10;
+
+pub fn text(bytes: &[u8], media_type: Option<&mime::Mime>) -> Result<String, ExtractError> {
+    let in_header =
+        media_type.and_then(|media_type| Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes()));
+    let in_page = || {
+        Encoding::for_label(&DECLARED.captures(&bytes[..bytes.len().min(HEAD_BYTES)])?[1])
+            .map(Encoding::output_encoding)
+    };
+    let (text, ..) = in_header.or_else(in_page).unwrap_or_else(|| guess(bytes)).decode(bytes);
+    let start = crate::text::first_chars(&text, 2048);
+    let controls = start.chars().filter(|c| c.is_ascii_control() && !c.is_ascii_whitespace()).count();
+    if controls > 2 && controls * 50 > start.len() {
+        return Err(ExtractError::NotText);
+    }
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    if str::from_utf8(bytes).is_ok() {
+        return UTF_8;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let from = Encoding::ascii_valid_up_to(bytes).saturating_sub(64);
+    detector.feed(&bytes[from..bytes.len().min(from + GUESS_BYTES)], false);
+    detector.guess(None, Utf8Detection::Allow)
+}

@@ -1,0 +1,108 @@
+//! Chooses the blocks that are the page's main content.
+//! One set of trees judges each block alone, and a second judges it again among its neighbours.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    features::{self, Features},
+    hints::{ARTICLE_TAG, FURNITURE, HEADER_TAG, MAIN_TAG},
+    metadata::{self, Described},
+    outline::Outline,
+};
+use crate::{domain::BlockKind, trees::Trees};
+
+/// The trees were fitted on sites built from templates. A page with fewer classes than this says what it means.
+const PLAIN_CLASSES: usize = 25;
+/// Beyond this a page is one long document, and judging each block is not worth its cost.
+const MAX_JUDGED_BLOCKS: usize = 20_000;
+const NEIGHBOURS: [isize; 4] = [-2, -1, 1, 2];
+
+#[derive(Deserialize)]
+struct Fitted {
+    alone: Trees,
+    among_neighbours: Trees,
+    threshold: f32,
+}
+
+static FITTED: LazyLock<Fitted> =
+    LazyLock::new(|| serde_json::from_str(include_str!("trees.json")).expect("valid fitted trees"));
+
+pub fn main_blocks(outline: &Outline, described: &Described) -> Vec<bool> {
+    if is_plain(outline) {
+        return by_markup(outline);
+    }
+    let mut kept: Vec<bool> = chances(outline, features::of(outline, described))
+        .into_iter()
+        .map(|chance| chance >= FITTED.threshold)
+        .collect();
+    keep_tables_whole(outline, &mut kept);
+    if kept.contains(&true) { kept } else { by_markup(outline) }
+}
+
+fn is_plain(outline: &Outline) -> bool {
+    outline.class_count < PLAIN_CLASSES || outline.blocks.len() > MAX_JUDGED_BLOCKS
+}
+
+/// Keeps all but what the markup calls furniture, and runs of links.
+fn by_markup(outline: &Outline) -> Vec<bool> {
+    let content = 1 << MAIN_TAG | 1 << ARTICLE_TAG;
+    let mut inherited = vec![0_u64; outline.containers.len()];
+    for (index, container) in outline.containers.iter().enumerate().skip(1) {
+        // A wrapper named after the sidebar beside it does not make the article furniture.
+        let outer = if container.hints >> MAIN_TAG & 1 == 1 { 0 } else { inherited[container.parent] };
+        inherited[index] = outer | container.hints;
+    }
+    let kept = outline.blocks.iter().map(|block| {
+        let hints = inherited[block.container];
+        let is_furniture =
+            hints & ((1 << FURNITURE) - 1) != 0 || (hints >> HEADER_TAG & 1 == 1 && hints & content == 0);
+        let is_link = block.marks.linked_bytes * 10 > block.text.len() * 8 && hints & content == 0;
+        !is_furniture && (!is_link || !matches!(block.kind, BlockKind::Paragraph | BlockKind::Item { .. }))
+    });
+    kept.collect()
+}
+
+/// The fitting tool adds the same columns for the second set of trees.
+fn chances(outline: &Outline, Features { rows, groups }: Features) -> Vec<f32> {
+    let alone: Vec<f32> = rows.iter().map(|row| FITTED.alone.chance(row)).collect();
+    let mut sums: HashMap<(usize, u64), (f32, f32)> = HashMap::new();
+    for ((block, groups), chance) in outline.blocks.iter().zip(&groups).zip(&alone) {
+        for group in groups.iter().copied().enumerate() {
+            let (weighted, bytes) = sums.entry(group).or_default();
+            *weighted += chance * block.text.len() as f32;
+            *bytes += block.text.len() as f32;
+        }
+    }
+    let judged = rows.into_iter().zip(groups).enumerate().map(|(index, (mut row, groups))| {
+        row.push(alone[index]);
+        row.extend(NEIGHBOURS.map(|step| alone.get(index.wrapping_add_signed(step)).copied().unwrap_or(0.0)));
+        row.extend(groups.into_iter().enumerate().map(|group| sums[&group].0 / sums[&group].1));
+        FITTED.among_neighbours.chance(&row)
+    });
+    judged.collect()
+}
+
+/// A table with some of its rows missing would mislead.
+fn keep_tables_whole(outline: &Outline, kept: &mut [bool]) {
+    let mut start = 0;
+    for run in outline
+        .blocks
+        .chunk_by(|a, b| matches!(a.kind, BlockKind::TableHeader | BlockKind::Row) && b.kind == BlockKind::Row)
+    {
+        let rows = &mut kept[start..start + run.len()];
+        rows.fill(rows.iter().filter(|&&kept| kept).count() * 4 >= run.len());
+        start += run.len();
+    }
+}
+
+/// A page's blocks as the fitting tool needs them.
+pub fn fitting_row(source: &str) -> Value {
+    let Ok(html) = super::parse(source) else { return Value::Null };
+    let outline = Outline::of(&html);
+    let Features { rows, groups } = features::of(&outline, &metadata::read(&html));
+    let texts: Vec<_> = outline.blocks.iter().map(|block| &block.text).collect();
+    json!({"texts": texts, "features": rows, "groups": groups, "by_markup": is_plain(&outline).then(|| by_markup(&outline))})
+}

@@ -1,0 +1,81 @@
+//! Tells tables of data from tables used for layout, and keeps a data table's cells in their columns.
+
+use ego_tree::NodeRef;
+use scraper::{Node, node::Element};
+
+use crate::domain::{BlockKind, Page};
+
+const MAX_CELL_BYTES: usize = 1500;
+const MAX_SPAN: usize = 50;
+/// A cell that spans rows is repeated in each, if it is as short as a label.
+const MAX_REPEATED_BYTES: usize = 80;
+
+pub fn holds_data(table: NodeRef<Node>) -> bool {
+    let (mut rows, mut cells, mut cell_bytes) = (0, 0, 0);
+    for node in table.descendants().skip(1) {
+        match node.value() {
+            Node::Text(text) => cell_bytes += text.trim().len(),
+            Node::Element(element) => match element.name() {
+                "table" | "pre" | "h1" | "h2" => return false,
+                "tr" => rows += 1,
+                "td" | "th" => (cells, cell_bytes) = (cells + 1, 0),
+                _ => {}
+            },
+            _ => {}
+        }
+        if cell_bytes > MAX_CELL_BYTES {
+            return false;
+        }
+    }
+    cells > rows
+}
+
+#[derive(Default)]
+pub struct Table {
+    cells: Vec<String>,
+    has_data_cell: bool,
+    /// For each column, the text of a cell above and the rows that it still covers.
+    spanning: Vec<(String, usize)>,
+    rows: usize,
+}
+
+impl Table {
+    pub fn push_cell(&mut self, cell: &Element, text: &str) {
+        let span = |name| cell.attr(name).and_then(|value| value.parse().ok()).unwrap_or(1).clamp(1, MAX_SPAN);
+        self.fill_spanned();
+        self.has_data_cell |= cell.name() == "td" && !text.is_empty();
+        for column in 0..span("colspan") {
+            let text = if column == 0 { text } else { "" };
+            self.spanning.resize(self.spanning.len().max(self.cells.len() + 1), Default::default());
+            let repeated = if span("rowspan") > 1 && text.len() <= MAX_REPEATED_BYTES { text } else { "" };
+            self.spanning[self.cells.len()] = (repeated.to_owned(), span("rowspan") - 1);
+            self.cells.push(text.to_owned());
+        }
+    }
+
+    fn fill_spanned(&mut self) {
+        while let Some((text, rows @ 1..)) = self.spanning.get_mut(self.cells.len()) {
+            *rows -= 1;
+            self.cells.push(text.clone());
+        }
+    }
+
+    /// None for an empty row.
+    pub fn finish_row(&mut self) -> Option<(BlockKind, String)> {
+        self.fill_spanned();
+        let (mut cells, has_data_cell) = (std::mem::take(&mut self.cells), std::mem::take(&mut self.has_data_cell));
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        if cells.len() == 1 {
+            return cells.pop().map(|text| (BlockKind::Paragraph, text));
+        }
+        // Many tables write their header in ordinary cells.
+        let reads_as_header = self.rows == 0
+            && cells.len() > 2
+            && !cells.iter().any(|cell| cell.len() > 40 || cell.contains(char::is_numeric));
+        self.rows += 1;
+        Some((
+            if !has_data_cell || reads_as_header { BlockKind::TableHeader } else { BlockKind::Row },
+            cells.join(Page::CELL_GAP),
+        ))
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds a model's files: in a folder, on the shelf, or on the Hugging Face hub.
+//! The default models are pinned by SHA-256.
+
+use std::path::{Path, PathBuf};
+
+use super::download::{DownloadError, Shelf};
+
+const TOKENIZER_FILES: [&str; 4] =
+    ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"];
+/// Where models keep their ONNX weights, the quantised ones first.
+const WEIGHTS: [&str; 6] = [
+    "onnx/model_quantized.onnx",
+    "onnx/model_qint8_avx512_vnni.onnx",
+    "onnx/model_quint8_avx2.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+];
+pub const POOLING: &str = "1_Pooling/config.json";
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Embedder,
+    Multilingual,
+    Reranker,
+}
+
+impl Role {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Embedder => "embedding model",
+            Self::Multilingual => "multilingual model",
+            Self::Reranker => "reranking model",
+        }
+    }
+}
+
+pub struct Files {
+    pub folder: PathBuf,
+    pub weights: PathBuf,
+}
+
+struct Pinned {
+    name: &'static str,
+    revision: &'static str,
+    /// In the order of `TOKENIZER_FILES`.
+    tokenizer_hashes: [&'static str; 4],
+    weights: &'static str,
+    weights_hash: &'static str,
+}
+
+const PINNED: [Pinned; 3] = [
+    Pinned {
+        name: "Xenova/all-MiniLM-L6-v2",
+        revision: "751bff37182d3f1213fa05d7196b954e230abad9",
+        tokenizer_hashes: [
+            "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7",
+            "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3",
+            "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3",
+        ],
+        weights: "onnx/model_quantized.onnx",
+        weights_hash: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    },
+    Pinned {
+        name: "cross-encoder/ms-marco-MiniLM-L6-v2",
+        revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        tokenizer_hashes: [
+            "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+            "3c3507f36dff57bce437223db3b3081d1e2b52ec3e56ee55438193ecb2c94dd6",
+            "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            "a5c2e5a7b1a29a0702cd28c08a399b5ecc110c263009d17f7e3b415f25905fd8",
+        ],
+        // Despite its name it runs on any processor, and it is the fastest on AVX2 too.
+        weights: "onnx/model_qint8_avx512_vnni.onnx",
+        weights_hash: "3573b6b9593cb2f75987a31815d409ca3dd8808629118fd20451bb1a5d90cec7",
+    },
+    Pinned {
+        name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        tokenizer_hashes: [
+            "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+            "378eb3bf733eb16e65792d7e3fda5b8a4631387ca04d2015199c4d4f22ae554d",
+            "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            "5036ea374ffedd706e3bef33e2e0d6953cb868ef8a490e76e32ba0faa37a6b9b",
+        ],
+        weights: "onnx/model_quint8_avx2.onnx",
+        weights_hash: "98a01d88b7de996cdea58c32ca71208c09968d143798814b2ea09d3439dc334f",
+    },
+];
+
+pub async fn files(shelf: &Shelf, name: &str) -> Result<Files, String> {
+    if Path::new(name).is_dir() {
+        return in_folder(Path::new(name))
+            .ok_or_else(|| format!("the folder {name} has none of {}", WEIGHTS.join(", ")));
+    }
+    let is_name_part = |part: &str| {
+        part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    if !name.split_once('/').is_some_and(|(owner, model)| is_name_part(owner) && is_name_part(model)) {
+        return Err(format!("{name} is neither a folder nor a Hugging Face name such as owner/model"));
+    }
+    let folder = shelf.folder().join(name);
+    let pinned = PINNED.iter().find(|pinned| pinned.name == name);
+    let fetched = match pinned {
+        Some(pinned) => fetch_pinned(shelf, pinned).await,
+        None if in_folder(&folder).is_some() => Ok(()),
+        None => fetch_unpinned(shelf, name).await,
+    };
+    fetched.map_err(|error| format!("{name} could not be downloaded ({error})"))?;
+    let files = pinned.map(|pinned| Files { weights: folder.join(pinned.weights), folder: folder.clone() });
+    files.or_else(|| in_folder(&folder)).ok_or_else(|| format!("{name} has no ONNX weights"))
+}
+
+fn in_folder(folder: &Path) -> Option<Files> {
+    let weights = WEIGHTS.iter().map(|file| folder.join(file)).find(|path| path.is_file())?;
+    Some(Files { folder: folder.to_owned(), weights })
+}
+
+async fn fetch_pinned(shelf: &Shelf, model: &Pinned) -> Result<(), DownloadError> {
+    for (file, hash) in
+        TOKENIZER_FILES.into_iter().zip(model.tokenizer_hashes).chain([(model.weights, model.weights_hash)])
+    {
+        match shelf.fetch(model.name, model.revision, file, Some(hash)).await {
+            // Mirrors may hold a file under the branch alone. The hash still pins it.
+            Err(DownloadError::Missing(_)) => shelf.fetch(model.name, "main", file, Some(hash)).await?,
+            other => other?,
+        }
+    }
+    Ok(())
+}
+
+/// The weights come last, so their presence shows that the rest is there.
+async fn fetch_unpinned(shelf: &Shelf, name: &str) -> Result<(), DownloadError> {
+    for file in TOKENIZER_FILES {
+        shelf.fetch(name, "main", file, None).await?;
+    }
+    for file in [POOLING].into_iter().chain(WEIGHTS) {
+        match shelf.fetch(name, "main", file, None).await {
+            Ok(()) if file != POOLING => break,
+            Ok(()) | Err(DownloadError::Missing(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,262 @@
+//! Streams a reply from any OpenAI-compatible server. It asks for nothing that small models or strict
+//! servers refuse: no tools, no JSON mode, no output cap, and a temperature only if one is set.
+
+mod error;
+mod window;
+
+use std::{
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use async_openai::{Client, config::Config, error::OpenAIError, middleware::HttpRequestFactory};
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use regex::bytes::Regex;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use secrecy::SecretString;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+pub use error::ChatError;
+
+use crate::{config::ChatSettings, net};
+
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+const MAX_ERROR_BYTES: usize = 64 << 10;
+/// Thinking included. It ends a model that loops for ever.
+const MAX_REPLY_BYTES: usize = 400_000;
+
+pub struct Prompt {
+    pub system: String,
+    pub user: String,
+}
+
+pub struct Chat {
+    client: Client<Endpoint>,
+    http: reqwest::Client,
+    settings: ChatSettings,
+    pub model: String,
+    /// The window in tokens, lowered when the server says that it is smaller.
+    context: AtomicUsize,
+    refuses_temperature: AtomicBool,
+    refuses_system_role: AtomicBool,
+}
+
+impl Chat {
+    pub fn new(settings: &ChatSettings, http: reqwest::Client) -> Result<Option<Self>, String> {
+        let (base, model) = match (&settings.llm_url, &settings.llm_model) {
+            (None, None) => return Ok(None),
+            (Some(base), Some(model)) => (base, model.trim().to_owned()),
+            (Some(_), None) => {
+                return Err("IBID_LLM_URL is set, so set IBID_LLM_MODEL to the model's name too".to_owned());
+            }
+            (None, Some(_)) => {
+                return Err(
+                    "IBID_LLM_MODEL is set, so set IBID_LLM_URL too, such as http://localhost:11434/v1".to_owned()
+                );
+            }
+        };
+        let client =
+            Client::build(http.clone(), Endpoint::new(base, settings)?).with_http_service(tower::service_fn({
+                let http = http.clone();
+                move |request: HttpRequestFactory| send(http.clone(), request)
+            }));
+        Ok(Some(Self {
+            client,
+            http,
+            model,
+            context: AtomicUsize::new(settings.llm_context),
+            settings: settings.clone(),
+            refuses_temperature: AtomicBool::new(false),
+            refuses_system_role: AtomicBool::new(false),
+        }))
+    }
+
+    pub fn context(&self) -> usize {
+        self.context.load(Relaxed)
+    }
+
+    pub fn host(&self) -> &str {
+        self.client.config().base.host_str().unwrap_or_default()
+    }
+
+    /// What went wrong, and which setting to look at.
+    pub fn explain(&self, error: &ChatError) -> String {
+        crate::config::Secret::hidden_in(self.settings.llm_key.as_ref(), &error.to_string())
+    }
+
+    /// Waits for the first token, retrying what a retry can mend. Dropping the reply closes the call.
+    pub async fn open(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
+        let deadline = Instant::now() + self.settings.llm_first_token_timeout;
+        let mut has_retried = false;
+        loop {
+            let attempt = timeout_at(deadline, self.attempt(prompt)).await;
+            let error = match attempt.unwrap_or(Err(ChatError::Silent(self.settings.llm_first_token_timeout))) {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            let learn = |flag: &AtomicBool| !flag.swap(true, Relaxed);
+            match &error {
+                ChatError::Overflow { window: Some(window) } => drop(self.context.fetch_min(*window, Relaxed)),
+                _ if error.refuses("temperature") && learn(&self.refuses_temperature) => continue,
+                _ if error.refuses("system") && learn(&self.refuses_system_role) => continue,
+                _ => {}
+            }
+            match error.pause_before_retry(RETRY_PAUSE) {
+                Some(pause) if !has_retried && pause <= LONGEST_RETRY_PAUSE => tokio::time::sleep(pause).await,
+                _ => return Err(error),
+            }
+            has_retried = true;
+        }
+    }
+
+    async fn attempt(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
+        let messages = if self.refuses_system_role.load(Relaxed) {
+            json!([{"role": "user", "content": format!("{}\n\n{}", prompt.system, prompt.user)}])
+        } else {
+            json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}])
+        };
+        let mut request = json!({"model": self.model, "messages": messages, "stream": true});
+        if let Some(temperature) = self.settings.llm_temperature.filter(|_| !self.refuses_temperature.load(Relaxed)) {
+            request["temperature"] = temperature.into();
+        }
+        let chunks = self.client.chat().create_stream_byot::<_, Value>(request).await?;
+        let mut reply =
+            Reply { chunks, patience: self.settings.llm_token_timeout, first: None, finish_reason: None, bytes: 0 };
+        reply.first = Some(reply.next_token().await?.ok_or(ChatError::Empty)?);
+        Ok(reply)
+    }
+}
+
+pub struct Reply {
+    chunks: BoxStream<'static, Result<Value, OpenAIError>>,
+    patience: Duration,
+    first: Option<String>,
+    finish_reason: Option<String>,
+    bytes: usize,
+}
+
+impl Reply {
+    /// The next text, or None at a proper end. It is empty for a token of thinking.
+    pub async fn next(&mut self) -> Result<Option<String>, ChatError> {
+        if let Some(first) = self.first.take() {
+            return Ok(Some(first));
+        }
+        // The wait is for tokens: keep-alive comments and empty chunks do not extend it.
+        match tokio::time::timeout(self.patience, self.next_token()).await {
+            Ok(token) => token,
+            Err(_) if self.finish_reason.is_some() => self.ending(),
+            Err(_) => Err(ChatError::Stalled(self.patience)),
+        }
+    }
+
+    async fn next_token(&mut self) -> Result<Option<String>, ChatError> {
+        while let Some(chunk) = self.chunks.next().await {
+            let chunk = chunk?;
+            if chunk == "done" {
+                self.finish_reason.get_or_insert_default();
+                break;
+            }
+            if !chunk["error"].is_null() || chunk["object"] == "error" {
+                return Err(ChatError::in_stream(&chunk));
+            }
+            let choice = &chunk["choices"][0];
+            if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+                self.finish_reason = Some(reason.to_owned());
+                // Only usage or a late error can follow, and a server may leave the stream open.
+                self.patience = self.patience.min(Duration::from_secs(1));
+            }
+            let [text, thinking, more_thinking] = ["content", "reasoning", "reasoning_content"]
+                .map(|field| choice["delta"][field].as_str().unwrap_or_default());
+            let bytes = text.len() + thinking.len() + more_thinking.len();
+            self.bytes += bytes;
+            if self.bytes > MAX_REPLY_BYTES {
+                return Err(ChatError::Endless);
+            }
+            if bytes > 0 {
+                return Ok(Some(text.to_owned()));
+            }
+        }
+        self.ending()
+    }
+
+    fn ending(&self) -> Result<Option<String>, ChatError> {
+        match self.finish_reason.as_deref() {
+            None if self.bytes == 0 => Err(ChatError::Empty),
+            None => Err(ChatError::Closed),
+            Some(reason @ ("length" | "content_filter" | "error" | "insufficient_system_resource")) => {
+                Err(ChatError::Ended(reason.to_owned()))
+            }
+            Some(_) => Ok(None),
+        }
+    }
+}
+
+/// Replaces the library's executor, which loses the HTTP status and obeys any `Retry-After`.
+async fn send(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqwest::Response, OpenAIError> {
+    let mut response = http.execute(request.build().await?).await?;
+    if response.status().is_success() {
+        return Ok(with_visible_end(response));
+    }
+    let mut body = Vec::new();
+    let _ = net::read_past(&mut response, &mut body, MAX_ERROR_BYTES).await;
+    Err(OpenAIError::Boxed(Box::new(ChatError::refusal(
+        response.status().as_u16(),
+        &body,
+        net::retry_after(response.headers()),
+    ))))
+}
+
+/// The library ends a stream alike on `[DONE]` and on a lost connection. This turns the first into a chunk.
+fn with_visible_end(response: reqwest::Response) -> reqwest::Response {
+    static DONE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^data: ?\[DONE\]\r?$").expect("a valid pattern"));
+    let body = response.bytes_stream().map_ok(|bytes| DONE.replace(&bytes, &b"data: \"done\"\n\n"[..]).into_owned());
+    http::Response::new(reqwest::Body::wrap_stream(body)).into()
+}
+
+/// Unlike the library's own configuration, this never takes a stray `OPENAI_API_KEY` to another server.
+struct Endpoint {
+    base: Url,
+    headers: HeaderMap,
+    unused_key: SecretString,
+}
+
+impl Endpoint {
+    fn new(base: &Url, settings: &ChatSettings) -> Result<Self, String> {
+        let mut headers = HeaderMap::new();
+        if let Some(key) = &settings.llm_key {
+            let mut value = HeaderValue::try_from(format!("Bearer {}", key.reveal()))
+                .map_err(|_| "IBID_LLM_KEY holds a line break or a control character")?;
+            value.set_sensitive(true);
+            headers.insert(AUTHORIZATION, value);
+        }
+        Ok(Self { base: base.clone(), headers, unused_key: SecretString::default() })
+    }
+}
+
+impl Config for Endpoint {
+    fn headers(&self) -> HeaderMap {
+        self.headers.clone()
+    }
+
+    fn url(&self, path: &str) -> String {
+        net::under(&self.base, path).into()
+    }
+
+    fn query(&self) -> Vec<(&str, &str)> {
+        Vec::new()
+    }
+
+    fn api_base(&self) -> &str {
+        self.base.as_str()
+    }
+
+    fn api_key(&self) -> &SecretString {
+        &self.unused_key
+    }
+}

@@ -1,0 +1,135 @@
+//! The local models, and the client for a chat model.
+//! A model that cannot be had is an error at its point of use, never a reason not to start.
+
+mod catalog;
+pub mod chat;
+mod download;
+mod runtime;
+mod sessions;
+mod slot;
+mod workers;
+
+use std::{sync::Arc, time::Duration};
+
+use futures::future::try_join_all;
+use moka::sync::Cache;
+
+use self::{
+    catalog::Role,
+    download::Shelf,
+    sessions::{Embedder, Reranker},
+    slot::{Loader, Slot},
+    workers::{Priority, Workers},
+};
+use crate::{
+    config::{self, ModelSettings},
+    text::terms,
+};
+
+const EMBEDDING_CACHE_BYTES: u64 = 24 << 20;
+/// How long a question waits for a model that is still loading or downloading.
+const LOAD_PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ModelError {
+    #[error("The {0} is still being downloaded or loaded. Ask again in a minute.")]
+    Loading(&'static str),
+    #[error(
+        "The {0} is not available: {1}. Run `ibid models fetch` with a network connection, or copy its folder to IBID_MODELS_DIR."
+    )]
+    Unavailable(&'static str, String),
+    #[error("The {0} failed: {1}. Run `ibid doctor`.")]
+    Failed(&'static str, String),
+}
+
+pub type Embedding = Arc<[f32]>;
+
+pub struct Models {
+    workers: Workers,
+    loader: Arc<Loader>,
+    embedder: Slot<Embedder>,
+    multilingual: Slot<Embedder>,
+    reranker: Slot<Reranker>,
+    embeddings: Cache<u64, Embedding>,
+}
+
+impl Models {
+    pub fn new(settings: &ModelSettings) -> Self {
+        let threads = settings.model_threads.unwrap_or_else(|| config::cores().min(8));
+        let loader = Arc::new(Loader::new(Shelf::new(settings.folder())));
+        Self {
+            workers: Workers::start(threads),
+            embedder: Slot::new(&loader, Role::Embedder, &settings.embedding_model, threads),
+            // Each copy of this one takes hundreds of megabytes.
+            multilingual: Slot::new(&loader, Role::Multilingual, &settings.multilingual_model, threads.div_ceil(4)),
+            reranker: Slot::new(&loader, Role::Reranker, &settings.reranking_model, threads),
+            embeddings: Cache::builder()
+                .max_capacity(EMBEDDING_CACHE_BYTES)
+                .weigher(|_, embedding: &Embedding| 4 * embedding.len() as u32 + 128)
+                .build(),
+            loader,
+        }
+    }
+
+    /// Loads the models that an English question needs, however long that takes.
+    pub async fn load(&self) -> Result<(), ModelError> {
+        let (embedder, reranker) = tokio::join!(self.embedder.load(), self.reranker.load());
+        embedder.and(reranker)
+    }
+
+    /// Whether questions can be answered at full quality right now.
+    pub fn readiness(&self) -> Result<(), ModelError> {
+        self.embedder.readiness().and(self.reranker.readiness())
+    }
+
+    /// Gets every model's files and the runtime, and gives the folder that holds them.
+    pub async fn fetch_all(&self) -> Result<&std::path::Path, ModelError> {
+        self.load().await?;
+        self.multilingual.load().await?;
+        Ok(self.loader.shelf.folder())
+    }
+
+    /// Loads each part, for `ibid doctor`.
+    pub async fn examine(&self) -> Vec<(&'static str, Result<String, ModelError>)> {
+        vec![
+            (slot::RUNTIME, self.loader.runtime().await.map(|runtime| runtime.library.display().to_string())),
+            self.embedder.examine().await,
+            self.reranker.examine().await,
+            self.multilingual.examine().await,
+        ]
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.workers.is_idle()
+    }
+
+    /// Vectors of unit length, in the order of `texts`.
+    pub async fn embed(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        let model = if english { &self.embedder } else { &self.multilingual }.get(LOAD_PATIENCE).await?;
+        let model = &model;
+        try_join_all(texts.into_iter().map(|text| async move {
+            let key = terms::hash((english, &text));
+            if let Some(known) = self.embeddings.get(&key) {
+                return Ok(known);
+            }
+            let embedding = model.run(&self.workers, Priority::Ranking, move |session| session.embed(&text)).await?;
+            self.embeddings.insert(key, embedding.clone());
+            Ok(embedding)
+        }))
+        .await
+    }
+
+    /// Raw scores of how well each text answers the question. Both must be English.
+    pub async fn rerank(&self, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
+        let model = self.reranker.get(LOAD_PATIENCE).await?;
+        try_join_all(texts.into_iter().map(|text| {
+            let question = question.to_owned();
+            model.run(&self.workers, Priority::Ranking, move |session| session.score(&question, &text))
+        }))
+        .await
+    }
+}
+
+pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

@@ -1,0 +1,161 @@
+//! One model's place: loaded once in the background when first wanted, and tried again after a failure.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Condvar, Mutex};
+use tokio::sync::{OnceCell, watch};
+
+use super::{
+    ModelError,
+    catalog::{self, Role},
+    download::Shelf,
+    runtime::{self, Runtime},
+    sessions::Session,
+    workers::{Priority, Workers},
+};
+
+pub const RUNTIME: &str = "ONNX Runtime";
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+pub struct Loader {
+    pub shelf: Shelf,
+    runtime: OnceCell<Runtime>,
+}
+
+impl Loader {
+    pub fn new(shelf: Shelf) -> Self {
+        Self { shelf, runtime: OnceCell::new() }
+    }
+
+    pub async fn runtime(&self) -> Result<&Runtime, ModelError> {
+        self.runtime
+            .get_or_try_init(|| runtime::start(&self.shelf))
+            .await
+            .map_err(|cause| ModelError::Unavailable(RUNTIME, cause))
+    }
+}
+
+enum State<S> {
+    Unloaded,
+    Loading,
+    Ready(Arc<Copies<S>>),
+    Failed(ModelError, Instant),
+}
+
+pub struct Slot<S> {
+    loader: Arc<Loader>,
+    role: Role,
+    name: String,
+    copies: usize,
+    state: watch::Sender<State<S>>,
+}
+
+impl<S: Session> Slot<S> {
+    pub fn new(loader: &Arc<Loader>, role: Role, name: &str, copies: usize) -> Self {
+        Self { loader: loader.clone(), role, name: name.to_owned(), copies, state: watch::Sender::new(State::Unloaded) }
+    }
+
+    pub async fn get(&self, patience: Duration) -> Result<Arc<Copies<S>>, ModelError> {
+        let _ = tokio::time::timeout(patience, self.load()).await;
+        self.current()
+    }
+
+    pub async fn load(&self) -> Result<(), ModelError> {
+        self.start();
+        let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
+        self.current().map(drop)
+    }
+
+    pub fn readiness(&self) -> Result<(), ModelError> {
+        let current = self.current().map(drop);
+        self.start();
+        current
+    }
+
+    pub async fn examine(&self) -> (&'static str, Result<String, ModelError>) {
+        (self.role.label(), self.load().await.map(|()| self.name.clone()))
+    }
+
+    fn current(&self) -> Result<Arc<Copies<S>>, ModelError> {
+        match &*self.state.borrow() {
+            State::Ready(copies) => Ok(copies.clone()),
+            State::Failed(error, _) => Err(error.clone()),
+            State::Unloaded | State::Loading => Err(ModelError::Loading(self.role.label())),
+        }
+    }
+
+    fn start(&self) {
+        let is_ours = self.state.send_if_modified(|state| {
+            let is_due = match state {
+                State::Unloaded => true,
+                State::Failed(_, at) => at.elapsed() > RETRY_AFTER,
+                State::Loading | State::Ready(_) => false,
+            };
+            if is_due {
+                *state = State::Loading;
+            }
+            is_due
+        });
+        if is_ours {
+            let (state, opening) =
+                (self.state.clone(), open(self.loader.clone(), self.role, self.name.clone(), self.copies));
+            tokio::spawn(async move {
+                state.send_replace(
+                    opening.await.map_or_else(|error| State::Failed(error, Instant::now()), State::Ready),
+                );
+            });
+        }
+    }
+}
+
+async fn open<S: Session>(
+    loader: Arc<Loader>,
+    role: Role,
+    name: String,
+    copies: usize,
+) -> Result<Arc<Copies<S>>, ModelError> {
+    let unavailable = |cause: String| ModelError::Unavailable(role.label(), cause);
+    let files = catalog::files(&loader.shelf, &name).await.map_err(unavailable)?;
+    let environment = loader.runtime().await?.environment.clone();
+    let opening = tokio::task::spawn_blocking(move || (0..copies).map(|_| S::open(&environment, &files)).collect());
+    let sessions: Result<Vec<S>, String> = opening.await.unwrap_or_else(|panic| Err(panic.to_string()));
+    Ok(Arc::new(Copies { role, idle: Mutex::new(sessions.map_err(unavailable)?), returned: Condvar::new() }))
+}
+
+/// A session runs one job at a time, so workers borrow from several.
+pub struct Copies<S> {
+    role: Role,
+    idle: Mutex<Vec<S>>,
+    returned: Condvar,
+}
+
+impl<S: Session> Copies<S> {
+    pub async fn run<T: Send + 'static>(
+        self: &Arc<Self>,
+        workers: &Workers,
+        priority: Priority,
+        job: impl FnOnce(&mut S) -> Result<T, String> + Send + 'static,
+    ) -> Result<T, ModelError> {
+        let copies = self.clone();
+        let result = workers.run(priority, move || copies.with_session(job)).await;
+        result
+            .unwrap_or_else(|| Err("it panicked".to_owned()))
+            .map_err(|cause| ModelError::Failed(self.role.label(), cause))
+    }
+
+    fn with_session<T>(&self, job: impl FnOnce(&mut S) -> T) -> T {
+        let mut idle = self.idle.lock();
+        self.returned.wait_while(&mut idle, |idle| idle.is_empty());
+        let session = idle.pop().expect("waited for a session");
+        drop(idle);
+        // Returned on a panic too, or the next job would wait for ever.
+        let mut session = scopeguard::guard(session, |session| {
+            self.idle.lock().push(session);
+            self.returned.notify_one();
+        });
+        job(&mut session)
+    }
+}

@@ -1,0 +1,138 @@
+//! Finds what to read: addresses in the question, the user's documents, and search results.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+use super::Asking;
+use crate::{
+    domain::{Event, Evidence, Hit, Problem, Search},
+    net::DomainFilter,
+    search::Query,
+    text::{self, terms},
+};
+
+const MAX_NAMED_PAGES: usize = 10;
+
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i)https?://[^\s<>"，。？]+"#).expect("a valid pattern"));
+
+#[derive(Default)]
+pub struct Leads {
+    /// Those that the question names come first.
+    pub hits: Vec<Hit>,
+    pub named: usize,
+    pub documents: Vec<Evidence>,
+}
+
+impl Leads {
+    pub fn is_empty(&self) -> bool {
+        self.hits.is_empty() && self.documents.is_empty()
+    }
+}
+
+/// The question's words, and the addresses that stood among them.
+pub fn split_addresses(question: &str) -> (String, Vec<Url>) {
+    let mut urls = Vec::new();
+    for found in ADDRESS.find_iter(question) {
+        let mut address = found.as_str().trim_end_matches(['.', ',', ';', ':', '!', '?', '\'']);
+        if address.matches(')').count() > address.matches('(').count() {
+            address = address.trim_end_matches(')');
+        }
+        if let Ok(mut url) = Url::parse(address) {
+            url.set_fragment(None);
+            urls.extend(Some(url).filter(|url| !urls.contains(url)));
+        }
+    }
+    urls.truncate(MAX_NAMED_PAGES);
+    (text::one_line(&ADDRESS.replace_all(question, " ")), urls)
+}
+
+impl Asking<'_> {
+    pub(super) fn domains(&self) -> DomainFilter {
+        DomainFilter { include: self.question.include_domains.clone(), exclude: self.question.exclude_domains.clone() }
+    }
+
+    pub(super) async fn find(&self, named: &[Url]) -> Result<Leads, Problem> {
+        let mut leads =
+            Leads { hits: named.iter().cloned().map(Hit::at).collect(), named: named.len(), documents: Vec::new() };
+        // "Summarise this page" is not worth searching for.
+        if !named.is_empty() && terms::term_set(&self.words).len() < 3 {
+            return Ok(leads);
+        }
+        let has_web = !self.pipeline.searcher.names(self.question.focus).is_empty();
+        if !has_web && self.pipeline.folder.is_none() && named.is_empty() {
+            return Err(Problem::new(
+                "no_search",
+                "There is nowhere to search. Set IBID_SEARCH or IBID_DOCS, or put a page's address in the question.",
+            ));
+        }
+        let (web, documents) = tokio::join!(self.search_web(), self.search_documents());
+        let failures = [
+            web.map(|hits| leads.hits.extend(hits.into_iter().filter(|hit| !named.contains(&hit.url)))),
+            documents.map(|found| leads.documents = found),
+        ];
+        for problem in failures.into_iter().filter_map(Result::err) {
+            if leads.is_empty() {
+                return Err(problem);
+            }
+            (self.emit)(Event::Notice(problem));
+        }
+        Ok(leads)
+    }
+
+    async fn search_web(&self) -> Result<Vec<Hit>, Problem> {
+        let (mut domains, operator) = (self.domains(), &self.pipeline.operator_domains);
+        domains.exclude.extend_from_slice(&operator.exclude);
+        if domains.include.is_empty() {
+            domains.include.clone_from(&operator.include);
+        }
+        let query = Query {
+            focus: self.question.focus,
+            recency: self.question.recency,
+            domains,
+            ..Query::new(&self.words, self.pipeline.results)
+        };
+        let outcome = self.pipeline.searcher.search(&query).await?;
+        outcome.notices.into_iter().for_each(|notice| (self.emit)(Event::Notice(notice)));
+        let mut found = Vec::new();
+        for (provider, hits) in outcome.answers {
+            let first = found.len();
+            found.extend(hits.iter().filter(|hit| operator.permits(&hit.url)).cloned());
+            let sites = found[first..].iter().map(|hit| Hit::site(&hit.url)).collect();
+            (self.emit)(Event::Searched(Search { provider: provider.to_owned(), query: query.words.clone(), sites }));
+        }
+        Ok(found)
+    }
+
+    async fn search_documents(&self) -> Result<Vec<Evidence>, Problem> {
+        // Someone who names sites wants those sites only.
+        let Some(folder) = self.pipeline.folder.as_ref().filter(|_| self.question.include_domains.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let found = folder.search(&self.words, self.pipeline.results, self.pipeline.search_timeout).await?;
+        let sites = found.iter().filter_map(|evidence| evidence.metadata.site.clone()).collect();
+        (self.emit)(Event::Searched(Search {
+            provider: "your documents".to_owned(),
+            query: self.words.clone(),
+            sites,
+        }));
+        Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_addresses;
+
+    #[test]
+    fn addresses_lose_the_punctuation_around_them() {
+        let (words, urls) = split_addresses("Compare (https://a.test/x) with https://b.test/Tide_(sea)#top, please");
+        assert_eq!(
+            urls.iter().map(|url| url.as_str()).collect::<Vec<_>>(),
+            ["https://a.test/x", "https://b.test/Tide_(sea)"]
+        );
+        assert_eq!(words, "Compare ( with please");
+    }
+}

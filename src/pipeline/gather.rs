@@ -1,0 +1,177 @@
+//! Reads the pages at once, and decides when to stop waiting for them.
+//! Once half are in, the rest get as long again. After that only weak evidence is a reason to wait.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use tokio::time::{Instant, timeout_at};
+
+use super::{
+    Asking, Findings,
+    find::Leads,
+    library::{Read, ReadError},
+};
+use crate::{
+    chunk,
+    domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, Problem, Progress, Skip},
+    fetch::FetchError,
+    rank::{Ranker, Relevance, copies},
+    text::dates,
+};
+
+const LEAST_GRACE: Duration = Duration::from_millis(400);
+/// The grace when fewer than half of the pages have come.
+const FEW_PAGES_GRACE: Duration = Duration::from_secs(2);
+/// A page that has arrived and is being parsed is no slow site, so it gets this much longer.
+const PARSING_GRACE: Duration = Duration::from_secs(3);
+/// A pause in arrivals this long is used to rank what is there.
+const LULL: Duration = Duration::from_millis(60);
+const LEAST_SNIPPET_BYTES: usize = 30;
+
+/// What has been read so far.
+struct Pile<'a> {
+    asking: &'a Asking<'a>,
+    hits: Vec<Hit>,
+    waiting: Vec<usize>,
+    pages: Vec<Evidence>,
+    snippets: Vec<Evidence>,
+    unreadable: usize,
+}
+
+impl Asking<'_> {
+    pub(super) async fn gather(&self, Leads { hits, named, documents }: Leads) -> Result<Findings, Problem> {
+        let (pipeline, started, total) = (self.pipeline, Instant::now(), hits.len());
+        let deadline = started + pipeline.page_timeout;
+        let mut reads: FuturesUnordered<_> = hits
+            .iter()
+            .enumerate()
+            .map(|(rank, hit)| pipeline.library.start(hit).map(move |read| (rank, read)))
+            .collect();
+        let mut pile = Pile {
+            asking: self,
+            hits,
+            waiting: (0..total).collect(),
+            pages: documents,
+            snippets: Vec::new(),
+            unreadable: 0,
+        };
+        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.language);
+        let mut cutoff = if pile.pages.is_empty() { deadline } else { started + FEW_PAGES_GRACE };
+        let mut relevance = None;
+        pile.report();
+        while !pile.waiting.is_empty() {
+            if let Ok(Some((rank, read))) = timeout_at(deadline.min(Instant::now() + LULL), reads.next()).await {
+                if pile.add(rank, read) {
+                    relevance = None;
+                }
+                pile.report();
+                if !pile.pages.is_empty() {
+                    let grace = if pile.waiting.len() * 2 <= total { LEAST_GRACE } else { FEW_PAGES_GRACE };
+                    cutoff = cutoff.min(Instant::now() + grace.max(started.elapsed()));
+                }
+                continue;
+            }
+            let now = Instant::now();
+            let is_parsing = now < cutoff + PARSING_GRACE
+                && pile.waiting.iter().any(|&rank| pipeline.library.is_parsing(&pile.hits[rank].url));
+            let may_leave = now >= cutoff && !is_parsing && pile.waiting.iter().all(|&rank| rank >= named);
+            let is_worth_ranking = may_leave || (pile.waiting.len() * 2 <= total && pipeline.models.is_idle());
+            if now < deadline && relevance.is_none() && is_worth_ranking {
+                relevance = Some(ranker.rank(&copies::merge(&self.words, pile.pages.clone())).await.relevance);
+                // Pages may have come meanwhile.
+                if let Some(Some((rank, read))) = reads.next().now_or_never() {
+                    pile.add(rank, read);
+                    relevance = None;
+                }
+            }
+            if now >= deadline || (may_leave && relevance == Some(Relevance::Strong)) {
+                break;
+            }
+        }
+        for rank in pile.waiting.clone() {
+            pile.add(rank, Err(FetchError::Timeout.into()));
+        }
+        let has_pages = !pile.pages.is_empty();
+        let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
+        let ranking = ranker.rank(&evidence).await;
+        if !has_pages && pile.unreadable > 0 && ranking.relevance < Relevance::Fair {
+            return Err(Problem::new(
+                "pages_unreadable",
+                "None of the pages could be read. See why under skipped pages, then ask again or in other words.",
+            ));
+        }
+        Ok(Findings { evidence, ranking })
+    }
+}
+
+impl Pile<'_> {
+    fn report(&self) {
+        if !self.hits.is_empty() {
+            (self.asking.emit)(Event::Progress(Progress::Reading {
+                done: self.hits.len() - self.waiting.len(),
+                total: self.hits.len(),
+            }));
+        }
+    }
+
+    /// Whether it gave a page.
+    fn add(&mut self, rank: usize, read: Result<Read, ReadError>) -> bool {
+        self.waiting.retain(|&waiting| waiting != rank);
+        let hit = &self.hits[rank];
+        let reason = match read {
+            Ok(read) => {
+                let page = evidence(hit, rank, &read, Origin::Page);
+                let since = self.asking.question.recency.map(|recency| recency.since(dates::today()));
+                if !self.asking.domains().permits(&read.url) {
+                    "it leads to a site outside the domain filter".to_owned()
+                } else if let Some((published, _)) =
+                    page.metadata.published.zip(since).filter(|(published, since)| published < since)
+                {
+                    format!("published on {published}, before the period asked for")
+                } else {
+                    self.pages.push(page);
+                    return true;
+                }
+            }
+            Err(error) => {
+                self.unreadable += 1;
+                if !error.is_forbidden() && hit.snippet.len() >= LEAST_SNIPPET_BYTES {
+                    let mut page = Page::default();
+                    page.push(BlockKind::Paragraph, &hit.snippet, None);
+                    self.snippets.push(evidence(
+                        hit,
+                        rank,
+                        &Read { url: hit.url.clone(), document: Arc::new(chunk::chunk(page)) },
+                        Origin::Snippet,
+                    ));
+                }
+                error.to_string()
+            }
+        };
+        (self.asking.emit)(Event::Skipped(Skip { url: hit.url.to_string(), reason }));
+        false
+    }
+}
+
+/// What the page says of itself comes first, then what the provider said of it.
+fn evidence(hit: &Hit, rank: usize, read: &Read, origin: Origin) -> Evidence {
+    let (own, host) = (read.document.page.metadata.clone(), Hit::site(&read.url));
+    // Text that a provider sent has no title of its own, only a first heading.
+    let titles = if hit.text.is_some() { [&hit.title, &own.title] } else { [&own.title, &hit.title] };
+    let metadata = Metadata {
+        title: titles.into_iter().find(|title| !title.is_empty()).unwrap_or(&host).clone(),
+        author: own.author.or_else(|| hit.author.clone()),
+        published: own.published.or(hit.published),
+        // A page can claim any name, so readers are shown where it really is.
+        site: Some(host),
+    };
+    Evidence {
+        url: read.url.to_string(),
+        origin,
+        metadata,
+        document: read.document.clone(),
+        rank,
+        copies: Vec::new(),
+        excerpts: Vec::new(),
+    }
+}

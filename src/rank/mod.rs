@@ -1,0 +1,175 @@
+//! Ranks passages in a cascade: BM25 picks a shortlist, embeddings narrow it, and the cross-encoder orders the rest.
+//! Without the models, or in a language that they cannot judge, it stops at the last stage that applies.
+
+pub mod copies;
+mod lexical;
+mod pack;
+mod priors;
+
+use std::collections::{HashMap, HashSet};
+
+pub use pack::pack;
+
+use crate::{
+    domain::{Evidence, Passage},
+    models::{ModelError, Models, cosine},
+    text::{self, language::Language, quoting, terms},
+};
+
+const EMBEDDED: usize = 48;
+const RERANKED: usize = 24;
+/// Words match less well in languages that have no stemmer here, so more is left to the embedder.
+const EMBEDDED_MULTILINGUAL: usize = 40;
+/// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
+const EMBEDDED_WORDS: usize = 30;
+const RERANKED_WORDS: usize = 60;
+const SHORT_BYTES: usize = 100;
+const COSINE_WEIGHT: f32 = 1.5;
+const PRIOR_WEIGHT: f32 = 0.3;
+const RERANK_WEIGHT: f32 = 0.25;
+/// The models read only the start of a long question.
+const QUESTION_CHARS: usize = 400;
+
+#[derive(Clone, Debug)]
+pub struct Scored {
+    pub evidence: usize,
+    pub passage: usize,
+    /// BM25, as a share of the best passage's.
+    lexical: f32,
+    /// The share of the question's terms that the passage holds.
+    coverage: f32,
+    prior: f32,
+    cosine: Option<f32>,
+    rerank: Option<f32>,
+}
+
+impl Scored {
+    /// Orders passages before the reranker has seen them.
+    fn early(&self) -> f32 {
+        self.lexical + COSINE_WEIGHT * self.cosine.unwrap_or(0.0) + PRIOR_WEIGHT * self.prior
+    }
+
+    /// On the reranker's scale, on which any reranked passage stands above the rest.
+    pub fn score(&self) -> f32 {
+        self.rerank.unwrap_or(-30.0) + self.early() / RERANK_WEIGHT
+    }
+}
+
+/// How well the best passage matches the question.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Relevance {
+    OffTopic,
+    /// On the topic, but unlikely to hold the answer.
+    Weak,
+    Fair,
+    /// Good enough not to wait for slow pages.
+    Strong,
+}
+
+pub struct Ranking {
+    /// Best first.
+    pub passages: Vec<Scored>,
+    pub relevance: Relevance,
+    /// Why a stage was left out.
+    pub degraded: Option<ModelError>,
+}
+
+/// Ranks for one question, again and again as pages arrive, without repeating the models' work.
+pub struct Ranker<'a> {
+    models: &'a Models,
+    question: &'a str,
+    wanted: HashSet<u32>,
+    language: Language,
+    reranked: HashMap<u64, f32>,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(models: &'a Models, question: &'a str, language: Language) -> Self {
+        Self { models, question, wanted: terms::term_set(question), language, reranked: HashMap::new() }
+    }
+
+    pub async fn rank(&mut self, found: &[Evidence]) -> Ranking {
+        let english = self.language.is_english() && found.iter().any(|evidence| evidence.document.is_english);
+        let mut passages = lexical::score(self.question, found, &priors::of(self.question, found));
+        lexical::shortlist(&mut passages, found, if english { EMBEDDED } else { EMBEDDED_MULTILINGUAL });
+        let mut degraded = None;
+        if !passages.is_empty() {
+            degraded = self.embed(english, found, &mut passages).await.err();
+            if english {
+                degraded = self.rerank(found, &mut passages).await.err().or(degraded);
+            }
+        }
+        passages.sort_by(|a, b| b.score().total_cmp(&a.score()));
+        Ranking { relevance: relevance(&passages), passages, degraded }
+    }
+
+    /// The passage under its heading, less the sentences at its ends that are furthest from the question.
+    fn gist(&self, found: &[Evidence], scored: &Scored, words: usize) -> String {
+        let (evidence, passage) = (&found[scored.evidence], passage(found, scored));
+        let document = &evidence.document;
+        let mut units = passage.units.clone();
+        let worth = |unit: usize| terms::coverage(&self.wanted, &terms::term_set(document.unit_text(unit)));
+        while units.len() > 1
+            && units.clone().map(|unit| text::word_count(document.unit_text(unit))).sum::<usize>() > words
+        {
+            if worth(units.start) < worth(units.end - 1) { units.start += 1 } else { units.end -= 1 }
+        }
+        let body = quoting::text_of(document, units);
+        // A title is left out while the text is long enough to name its own subject.
+        let heading =
+            evidence.heading_text(passage.heading).or((body.len() < SHORT_BYTES).then_some(&evidence.metadata.title));
+        heading.map(|heading| format!("{}: {body}", text::first_chars(heading, 120))).unwrap_or(body)
+    }
+
+    async fn embed(&self, english: bool, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
+        let question = text::first_chars(self.question, QUESTION_CHARS).to_owned();
+        // Where words match poorly, they cannot be trusted to pick the part.
+        let words = if english { EMBEDDED_WORDS } else { usize::MAX };
+        let texts = [question].into_iter().chain(passages.iter().map(|scored| self.gist(found, scored, words)));
+        let embeddings = self.models.embed(english, texts.collect()).await?;
+        for (scored, embedding) in passages.iter_mut().zip(&embeddings[1..]) {
+            scored.cosine = Some(cosine(&embeddings[0], embedding));
+        }
+        passages.sort_by(|a, b| b.early().total_cmp(&a.early()));
+        Ok(())
+    }
+
+    async fn rerank(&mut self, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
+        let judged = passages.iter_mut().filter(|scored| found[scored.evidence].document.is_english).take(RERANKED);
+        let judged: Vec<_> = judged.map(|scored| (self.gist(found, scored, RERANKED_WORDS), scored)).collect();
+        let fresh: Vec<String> = judged
+            .iter()
+            .map(|(text, _)| text)
+            .filter(|text| !self.reranked.contains_key(&terms::hash(text)))
+            .cloned()
+            .collect();
+        let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
+        let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
+        self.reranked.extend(keys.into_iter().zip(scores));
+        for (text, scored) in judged {
+            scored.rerank = self.reranked.get(&terms::hash(&text)).copied();
+        }
+        Ok(())
+    }
+}
+
+fn passage<'a>(found: &'a [Evidence], scored: &Scored) -> &'a Passage {
+    &found[scored.evidence].document.passages[scored.passage]
+}
+
+/// Raw scores, not ranks, are what can tell that nothing answers.
+fn relevance(passages: &[Scored]) -> Relevance {
+    let best = |score: fn(&Scored) -> Option<f32>| passages.iter().filter_map(score).max_by(f32::total_cmp);
+    let coverage = best(|scored| Some(scored.coverage)).unwrap_or(0.0);
+    let (score, [weak, fair, strong]) = match (best(|scored| scored.rerank), best(|scored| scored.cosine)) {
+        (Some(rerank), _) => (rerank, [-6.0, -3.0, 0.0]),
+        (None, Some(cosine)) => (cosine + coverage / 2.0, [0.35, 0.5, 0.8]),
+        (None, None) => (coverage, [0.2, 0.34, 0.6]),
+    };
+    match score {
+        _ if score >= strong => Relevance::Strong,
+        _ if score >= fair => Relevance::Fair,
+        _ if score >= weak => Relevance::Weak,
+        _ => Relevance::OffTopic,
+    }
+}

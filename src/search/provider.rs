@@ -1,0 +1,232 @@
+//! What a search provider is: a way to write a request and to read a reply, free of I/O.
+
+use std::time::Duration;
+
+use jiff::civil::Date;
+use reqwest::{Client, RequestBuilder};
+use serde_json::Value;
+
+use crate::{
+    domain::{Focus, Hit, Recency},
+    net::DomainFilter,
+    text::{self, dates, language::Language, terms},
+};
+
+/// Every known provider takes a query of this size.
+const MAX_QUERY_CHARS: usize = 300;
+const MAX_QUERY_WORDS: usize = 50;
+const MAX_SITE_OPERATORS: usize = 4;
+
+pub trait Provider: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The settings to look at when it fails.
+    fn settings(&self) -> &'static str;
+
+    /// The one focus that it is for, if it is not a general search.
+    fn speciality(&self) -> Option<Focus> {
+        None
+    }
+
+    /// The least time between two requests.
+    fn pace(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn request(&self, client: &Client, query: &Query) -> RequestBuilder;
+
+    fn hits(&self, reply: &Reply, query: &Query) -> Result<Vec<Hit>, Refusal>;
+
+    /// A query to try when this one finds nothing or is refused.
+    fn looser(&self, _query: &Query) -> Option<Query> {
+        None
+    }
+
+    /// A pause that the reply asks for before the next request.
+    fn backoff(&self, _reply: &Reply) -> Duration {
+        Duration::ZERO
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub words: String,
+    pub language: Language,
+    pub focus: Focus,
+    pub recency: Option<Recency>,
+    pub domains: DomainFilter,
+    pub count: usize,
+}
+
+impl Query {
+    pub fn new(question: &str, count: usize) -> Self {
+        let language = Language::of(question);
+        Self {
+            words: fitted(question),
+            language,
+            focus: Focus::Web,
+            recency: None,
+            domains: DomainFilter::default(),
+            count,
+        }
+    }
+
+    /// For engines that want every word to match.
+    pub fn keywords(&self) -> Vec<&str> {
+        let mut keywords: Vec<_> =
+            terms::words(&self.words).filter(|word| !self.language.is_common_word(&word.to_lowercase())).collect();
+        if keywords.is_empty() {
+            keywords.extend(terms::words(&self.words));
+        }
+        keywords.truncate(12);
+        keywords
+    }
+
+    /// The same with only its longest keywords, which tend to be the subject.
+    pub fn with_fewer_keywords(&self) -> Option<Self> {
+        const KEPT: usize = 2;
+        let mut keywords = self.keywords();
+        keywords.sort_by_key(|word| std::cmp::Reverse(word.len()));
+        (keywords.len() > KEPT).then(|| Self { words: keywords[..KEPT].join(" "), ..self.clone() })
+    }
+
+    /// With `site:` operators, as far as they fit. The filter is enforced on the results in any case.
+    pub fn with_site_operators(&self) -> String {
+        let DomainFilter { include, exclude } = &self.domains;
+        let mut operators = Vec::new();
+        if (1..=MAX_SITE_OPERATORS).contains(&include.len()) {
+            operators.push(include.iter().map(|domain| format!("site:{domain}")).collect::<Vec<_>>().join(" OR "));
+        }
+        operators.extend(exclude.iter().take(MAX_SITE_OPERATORS).map(|domain| format!("-site:{domain}")));
+        operators.into_iter().fold(self.words.clone(), |query, operator| {
+            let longer = format!("{query} {operator}");
+            if longer.chars().count() <= 400 && longer.split(' ').count() <= MAX_QUERY_WORDS { longer } else { query }
+        })
+    }
+
+    pub fn since(&self) -> Option<Date> {
+        self.recency.map(|recency| recency.since(dates::today()))
+    }
+
+    pub fn since_unix_seconds(&self) -> Option<i64> {
+        Some(self.since()?.to_zoned_datetime(jiff::tz::TimeZone::UTC).ok()?.timestamp().as_second())
+    }
+}
+
+/// A long message is searched by the questions in it, or else by its start.
+fn fitted(question: &str) -> String {
+    let mut line = text::one_line(question);
+    if line.chars().count() > MAX_QUERY_CHARS {
+        let asked: Vec<_> =
+            text::sentences::sentences(question).filter(|sentence| sentence.ends_with(['?', '？', '؟'])).collect();
+        line = text::one_line(&format!(
+            "{} {}",
+            asked.join(" "),
+            asked.iter().fold(line, |rest, sentence| rest.replace(sentence, ""))
+        ));
+    }
+    let words: Vec<_> = text::first_chars(&line, MAX_QUERY_CHARS).split(' ').take(MAX_QUERY_WORDS).collect();
+    words.join(" ")
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    pub body: Vec<u8>,
+    /// Null if the body is not JSON.
+    pub json: Value,
+}
+
+impl Reply {
+    pub fn new(status: u16, retry_after: Option<Duration>, body: Vec<u8>) -> Self {
+        Self { status, retry_after, json: serde_json::from_slice(&body).unwrap_or_default(), body }
+    }
+
+    /// Reads the statuses that mean the same everywhere.
+    pub fn succeeded(&self) -> Result<(), Refusal> {
+        match self.status {
+            200 => Ok(()),
+            401 | 403 => Err(Refusal::Key),
+            402 => Err(Refusal::Quota(self.retry_after)),
+            429 => Err(Refusal::RateLimit(self.retry_after)),
+            400 | 414 | 422 => Err(Refusal::Query(self.status)),
+            status @ 500.. => Err(Refusal::Down(format!("status {status}"))),
+            status => Err(Refusal::Unusable(format!("answered with status {status}"))),
+        }
+    }
+
+    /// The list at a JSON pointer. Providers leave the list out when it is empty.
+    pub fn list(&self, pointer: &str) -> Result<&[Value], Refusal> {
+        self.succeeded()?;
+        if !self.json.is_object() {
+            return Err(Refusal::Unusable("did not answer in JSON".to_owned()));
+        }
+        Ok(self.json.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    Key,
+    Quota(Option<Duration>),
+    RateLimit(Option<Duration>),
+    /// Its pace leaves no turn before the deadline.
+    Busy,
+    Query(u16),
+    Down(String),
+    Slow,
+    /// Completes "The provider …".
+    Unusable(String),
+}
+
+impl Refusal {
+    /// Whether asking again now would go against the provider's wishes.
+    pub fn is_limit(&self) -> bool {
+        matches!(self, Self::Quota(_) | Self::RateLimit(_))
+    }
+
+    pub fn explain(&self, provider: &dyn Provider) -> String {
+        let (name, settings) = (provider.name(), provider.settings());
+        match self {
+            Self::Key => format!("{name} refused the key. Check {settings}."),
+            Self::Quota(_) => format!("{name}'s quota is spent. Check {settings}, or add a provider to IBID_SEARCH."),
+            Self::RateLimit(_) | Self::Busy => {
+                format!("{name} is at its rate limit. Wait a little, or add a provider to IBID_SEARCH.")
+            }
+            Self::Query(status) => {
+                format!("{name} refused the query with status {status}. Reword it, or check {settings}.")
+            }
+            Self::Down(cause) => format!("{name} is not available ({cause}). Check {settings} and the network."),
+            Self::Slow => format!("{name} did not reply in time. Check {settings} and the network."),
+            Self::Unusable(cause) => format!("{name} {cause}. Check {settings}."),
+        }
+    }
+}
+
+/// A hit from a result's usual fields. Only the address is required.
+pub fn hit(url: &Value, title: &Value, snippet: &Value, date: &Value) -> Option<Hit> {
+    Some(Hit {
+        title: text::one_line(title.as_str().unwrap_or_default()),
+        snippet: text::one_line(snippet.as_str().unwrap_or_default()),
+        published: date.as_str().and_then(dates::parse),
+        ..Hit::at(url.as_str()?.parse().ok()?)
+    })
+}
+
+/// For providers that send highlights and entities in their text.
+pub fn without_markup(html: &Value) -> Value {
+    let fragment = scraper::Html::parse_fragment(text::first_chars(html.as_str().unwrap_or_default(), 4000));
+    fragment.root_element().text().collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_is_searched_by_its_question() {
+        let query = Query::new(&format!("{}Why are there two tides a day?", "We sailed for a week. ".repeat(40)), 10);
+        assert!(query.words.starts_with("Why are there two tides a day? We sailed"));
+        assert!(query.words.len() <= MAX_QUERY_CHARS && query.words.split(' ').count() <= MAX_QUERY_WORDS);
+    }
+}

@@ -1,0 +1,106 @@
+//! The web server: pages, the API and embedded assets, behind one set of guards.
+
+mod api;
+mod assets;
+mod error;
+mod guard;
+mod pages;
+
+use std::{io, sync::Arc, time::Duration};
+
+use axum::{
+    Router, ServiceExt,
+    extract::{DefaultBodyLimit, Request},
+    middleware,
+    routing::{get, post},
+    serve::ListenerExt,
+};
+use tokio::{net::TcpListener, sync::broadcast};
+use tower::Layer;
+use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
+
+use crate::{app::App, ui::Site};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+/// Proxies such as nginx hold back a stream unless told not to.
+const UNBUFFERED: (&str, &str) = ("x-accel-buffering", "no");
+
+struct Server {
+    app: Arc<App>,
+    site: Site,
+    /// Names each load of a page whose island has taken over from its streamed HTML.
+    takeovers: broadcast::Sender<String>,
+}
+
+type Shared = axum::extract::State<Arc<Server>>;
+
+pub fn documents_url(base: &str) -> String {
+    format!("{base}/documents/")
+}
+
+pub async fn serve(app: Arc<App>, listener: TcpListener) -> io::Result<()> {
+    let base = app.settings.server.base_path.clone();
+    let site = Site {
+        assets: format!("{base}/assets/{}", *assets::VERSION),
+        base: base.clone(),
+        has_bundle: assets::HAS_BUNDLE,
+    };
+    let router = router(Arc::new(Server { app: app.clone(), site, takeovers: broadcast::Sender::new(256) }));
+    let service = tower::util::MapRequestLayer::new(move |request| without_base(&base, request)).layer(router);
+    // Without this, small events wait for the acknowledgement of the one before.
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let mut serving = std::pin::pin!(
+        axum::serve(listener, service.into_make_service()).with_graceful_shutdown(interrupted()).into_future()
+    );
+    tokio::select! {
+        result = &mut serving => return result,
+        () = interrupted() => app.stop_all(),
+    }
+    tokio::time::timeout(SHUTDOWN_GRACE, serving).await.unwrap_or(Ok(()))
+}
+
+fn router(server: Arc<Server>) -> Router {
+    Router::new()
+        .route("/", get(pages::home))
+        .route("/search", get(pages::search))
+        .route("/answers", post(pages::ask))
+        .route("/answers/{id}", get(pages::answer))
+        .route("/answers/{id}/stop", post(pages::stop))
+        .route("/answers/{id}/retry", post(pages::retry))
+        .route("/documents/{*path}", get(pages::document))
+        .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
+        .route("/readyz", get(api::ready))
+        .route("/api/v1/ask", post(api::ask))
+        .route("/api/v1/answers/{id}", get(api::answer))
+        .route("/api/v1/answers/{id}/events", get(api::events))
+        .route("/api/v1/answers/{id}/stop", post(api::stop))
+        .fallback(pages::not_found)
+        .method_not_allowed_fallback(api::wrong_method)
+        .layer(DefaultBodyLimit::max(server.app.settings.server.max_request_bytes))
+        .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::guard))
+        .with_state(server)
+}
+
+/// Some proxies pass the prefix on and some strip it, so a path works both ways.
+fn without_base(base: &str, mut request: Request) -> Request {
+    let whole = request.uri().path_and_query().map_or("", |whole| whole.as_str());
+    let rest =
+        whole.strip_prefix(base).filter(|rest| !base.is_empty() && (rest.is_empty() || rest.starts_with(['/', '?'])));
+    if let Some(uri) = rest.and_then(|rest| format!("/{}", rest.trim_start_matches('/')).parse().ok()) {
+        *request.uri_mut() = uri;
+    }
+    request
+}
+
+async fn interrupted() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = terminate.recv() => return,
+            _ = tokio::signal::ctrl_c() => return,
+        }
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}

@@ -1,0 +1,41 @@
+//! What every stage needs to know about words, sentences and dates.
+
+pub mod dates;
+pub mod language;
+pub mod quoting;
+pub mod sentences;
+pub mod terms;
+pub mod tokens;
+
+/// One line, with single spaces and no control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+pub fn first_chars(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+/// One line of at most `chars` characters, with an ellipsis if it was cut.
+pub fn shortened(text: &str, chars: usize) -> String {
+    let line = one_line(text);
+    if line.chars().count() <= chars { line } else { format!("{}…", first_chars(&line, chars - 1).trim_end()) }
+}
+
+/// Chinese, Japanese, Thai, Lao, Khmer and Burmese put no spaces between words.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30ff}'
+        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{2ffff}')
+}
+
+/// Words, counting two characters of an unspaced script as one.
+pub fn word_count(text: &str) -> usize {
+    let unspaced = if text.is_ascii() { 0 } else { text.chars().filter(|&c| is_unspaced(c)).count() };
+    text.split_whitespace().count() + unspaced / 2
+}
+
+/// A digit's superscript form. Anything else stays as it is.
+pub fn raised(c: char) -> char {
+    c.to_digit(10).map_or(c, |digit| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize])
+}

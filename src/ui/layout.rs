@@ -1,0 +1,175 @@
+//! Lays out an answer's Markdown as runs of text, each within one sentence and one block.
+//! Only the kinds named here can come out, so a model's HTML, links and images stay text.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use crate::domain::{Part, Sentence};
+
+/// Stands for a citation while parsing. It is punctuation, as a bracket is, so emphasis around it works alike.
+const CITE: char = '⸘';
+const MAX_NESTING: usize = 12;
+
+/// An open block. `at` tells it from its siblings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Block {
+    pub tag: &'static str,
+    /// The first number of a numbered list.
+    pub start: Option<u64>,
+    at: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// Outermost first.
+    pub blocks: Vec<Block>,
+    pub sentence: usize,
+    pub pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// With the tags of its emphasis, outermost first.
+    Text(String, Vec<&'static str>),
+    Cite(usize),
+}
+
+#[derive(Default)]
+struct Layout {
+    /// Where each sentence starts in the Markdown.
+    starts: Vec<usize>,
+    /// Each citation's place and number.
+    cites: Vec<(usize, usize)>,
+    blocks: Vec<Block>,
+    emphasis: Vec<&'static str>,
+    runs: Vec<Run>,
+}
+
+pub fn runs(sentences: &[Sentence]) -> Vec<Run> {
+    let (mut markdown, mut layout) = (String::new(), Layout::default());
+    for sentence in sentences {
+        layout.starts.push(markdown.len());
+        for part in &sentence.parts {
+            match part {
+                Part::Text(text) => markdown.extend(text.chars().filter(|&c| c != CITE)),
+                Part::Cite(n) => {
+                    layout.cites.push((markdown.len(), *n));
+                    markdown.push(CITE);
+                }
+            }
+        }
+    }
+    for (event, range) in
+        Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
+    {
+        layout.read(event, range.start);
+    }
+    layout.runs
+}
+
+impl Layout {
+    fn read(&mut self, event: Event, at: usize) {
+        match event {
+            Event::Start(Tag::Emphasis) => self.emphasis.push("em"),
+            Event::Start(Tag::Strong) => self.emphasis.push("strong"),
+            Event::Start(Tag::Strikethrough) => self.emphasis.push("del"),
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough) => drop(self.emphasis.pop()),
+            Event::Start(Tag::Link { .. } | Tag::Image { .. }) | Event::End(TagEnd::Link | TagEnd::Image) => {}
+            Event::Start(tag) => self.open(&tag, at),
+            Event::End(_) => drop(self.blocks.pop()),
+            Event::Code(text) => {
+                self.emphasis.push("code");
+                self.text(&text, at);
+                self.emphasis.pop();
+            }
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text(&text, at),
+            Event::SoftBreak | Event::HardBreak => self.text("\n", at),
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: &Tag, at: usize) {
+        let in_header = self.blocks.last().is_some_and(|row| row.tag == "tr" && row.start.is_some());
+        let (tag, start) = match tag {
+            // The question is the page's first heading.
+            Tag::Heading { level, .. } => (if (*level as u8) < 3 { "h2" } else { "h3" }, None),
+            Tag::BlockQuote(_) => ("blockquote", None),
+            Tag::CodeBlock(_) => ("pre", None),
+            Tag::List(start) => (if start.is_some() { "ol" } else { "ul" }, *start),
+            Tag::Item => ("li", None),
+            Tag::Table(_) => ("table", None),
+            Tag::TableHead => ("tr", Some(0)),
+            Tag::TableRow => ("tr", None),
+            Tag::TableCell => (if in_header { "th" } else { "td" }, None),
+            _ => ("p", None),
+        };
+        // Short rows are padded with cells that all start at one place.
+        let is_cell = matches!(tag, "th" | "td");
+        self.blocks.push(Block { tag, start, at: if is_cell { self.runs.len() } else { at } });
+        if is_cell {
+            self.push(Piece::Text(String::new(), Vec::new()), at);
+        }
+    }
+
+    fn text(&mut self, text: &str, at: usize) {
+        let mut from = 0;
+        for (index, c) in text.char_indices() {
+            if c == CITE || (index > from && self.starts.binary_search(&(at + index)).is_ok()) {
+                self.push_text(&text[from..index], at + from);
+                from = index;
+            }
+            if c == CITE {
+                from += CITE.len_utf8();
+                if let Ok(found) = self.cites.binary_search_by_key(&(at + index), |(place, _)| *place) {
+                    self.push(Piece::Cite(self.cites[found].1), at + index);
+                }
+            }
+        }
+        self.push_text(&text[from..], at + from);
+    }
+
+    fn push_text(&mut self, text: &str, at: usize) {
+        if !text.is_empty() {
+            self.push(Piece::Text(text.to_owned(), self.emphasis.iter().copied().take(MAX_NESTING).collect()), at);
+        }
+    }
+
+    fn push(&mut self, piece: Piece, at: usize) {
+        let sentence = self.starts.partition_point(|&start| start <= at).saturating_sub(1);
+        let blocks = &self.blocks[..self.blocks.len().min(MAX_NESTING)];
+        match self.runs.last_mut() {
+            Some(run) if run.sentence == sentence && run.blocks == blocks => run.pieces.push(piece),
+            _ => self.runs.push(Run { blocks: blocks.to_vec(), sentence, pieces: vec![piece] }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sentence(text: &str, cite: Option<usize>) -> Sentence {
+        Sentence {
+            parts: [Part::Text(text.into())].into_iter().chain(cite.map(Part::Cite)).collect(),
+            ..Sentence::default()
+        }
+    }
+
+    #[test]
+    fn emphasis_may_cross_sentences_and_only_real_citations_are_chips() {
+        let runs = runs(&[sentence("**One [2]. ", Some(1)), sentence(" Two.** <b>", None)]);
+        let bold = |text: &str| Piece::Text(text.into(), vec!["strong"]);
+        assert_eq!(runs.iter().map(|run| run.sentence).collect::<Vec<_>>(), [0, 1]);
+        assert_eq!(
+            runs[0].pieces.iter().filter(|piece| matches!(piece, Piece::Cite(_))).collect::<Vec<_>>(),
+            [&Piece::Cite(1)]
+        );
+        assert_eq!(runs[1].pieces[0], bold(" Two."));
+        assert_eq!(runs[1].pieces.last(), Some(&Piece::Text("<b>".into(), vec![])));
+    }
+
+    #[test]
+    fn an_empty_cell_keeps_its_column() {
+        let runs = runs(&[sentence("| a | b |", None), sentence("\n|-|-|", None), sentence("\n| | c |", None)]);
+        assert_eq!(runs.iter().map(|run| run.blocks[2].tag).collect::<Vec<_>>(), ["th", "th", "td", "td"]);
+    }
+}

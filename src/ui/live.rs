@@ -1,0 +1,98 @@
+//! The island. It follows an answer's events, and takes over from the streamed HTML once it has caught up.
+
+use leptos::prelude::*;
+
+use super::{answer, prose::prose};
+use crate::domain::{Answer, Status};
+
+/// The id of the element that holds the streamed HTML.
+pub const STREAMED: &str = "streamed";
+
+/// `page` names this load of the page, so that the server can end its HTML stream.
+#[island]
+pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
+    let answer = RwSignal::new(Answer::default());
+    let is_lost = RwSignal::new(false);
+    let events = format!("{base}/api/v1/answers/{id}/events?page={page}");
+    Effect::new(move || browser::follow(&events, answer, is_lost));
+
+    let has_started = Memo::new(move |_| answer.with(|answer| !answer.id.is_empty()));
+    let is_running = Memo::new(move |_| answer.with(|answer| answer.status == Status::Running));
+    let progress = Memo::new(move |_| answer.with(|answer| answer.progress.clone()));
+    let sources = Memo::new(move |_| answer.with(|answer| answer.sources.clone()));
+    let (base, id) = (StoredValue::new(base), StoredValue::new(id));
+    let stop = move |event: leptos::ev::SubmitEvent| {
+        if browser::post(&format!("{}/api/v1/answers/{}/stop", base.get_value(), id.get_value())) {
+            event.prevent_default();
+        }
+    };
+    move || {
+        has_started.get().then(|| {
+            view! {
+                <div class="answer">
+                    {move || is_running.get().then(|| answer::stop_button(&base.get_value(), &id.get_value(), stop))}
+                    <div class="status" role="status">{move || progress.with(|progress| answer::progress(progress.as_ref()))}</div>
+                    {move || sources.with(|sources| answer::source_cards(sources))}
+                    <div class="prose" aria-busy=move || is_running.get().to_string()>{move || answer.with(prose)}</div>
+                    {move || (!is_running.get()).then(|| answer.with_untracked(|answer| answer::outcome(answer, &base.get_value())))}
+                    {move || is_lost.get().then(|| view! { <p class="notice error" role="alert">"The connection to ibid was lost. If this stays, reload the page."</p> })}
+                </div>
+            }
+        })
+    }
+}
+
+#[cfg(feature = "hydrate")]
+mod browser {
+    use leptos::prelude::*;
+    use wasm_bindgen::{JsCast, closure::Closure};
+    use web_sys::{EventSource, MessageEvent};
+
+    use crate::domain::{Answer, Event};
+
+    /// The browser reconnects by itself, and resumes from the last event that it saw.
+    pub fn follow(url: &str, answer: RwSignal<Answer>, is_lost: RwSignal<bool>) {
+        let Ok(source) = EventSource::new(url) else { return };
+        let on_event = Closure::<dyn Fn(MessageEvent)>::new({
+            let source = source.clone();
+            move |message: MessageEvent| {
+                let Some(event) = message.data().as_string().and_then(|data| Event::from_wire(&message.type_(), &data))
+                else {
+                    return;
+                };
+                match event {
+                    Event::Started { .. } => {
+                        document().get_element_by_id(super::STREAMED).into_iter().for_each(|streamed| streamed.remove())
+                    }
+                    Event::Done(_) => source.close(),
+                    _ => {}
+                }
+                answer.update(|answer| answer.apply(&event));
+            }
+        });
+        let on_event = on_event.into_js_value();
+        for name in Event::NAMES {
+            let _ = source.add_event_listener_with_callback(name, on_event.unchecked_ref());
+        }
+        let mark = |lost: bool| Closure::<dyn Fn()>::new(move || is_lost.set(lost)).into_js_value();
+        source.set_onerror(Some(mark(true).unchecked_ref()));
+        source.set_onopen(Some(mark(false).unchecked_ref()));
+    }
+
+    /// Whether the browser took the request on.
+    pub fn post(url: &str) -> bool {
+        window().navigator().send_beacon(url).unwrap_or(false)
+    }
+}
+
+/// Effects and handlers never run on the server.
+#[cfg(not(feature = "hydrate"))]
+mod browser {
+    use leptos::prelude::RwSignal;
+
+    pub fn follow(_: &str, _: RwSignal<super::Answer>, _: RwSignal<bool>) {}
+
+    pub fn post(_: &str) -> bool {
+        false
+    }
+}

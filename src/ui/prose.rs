@@ -1,0 +1,78 @@
+//! The answer's text, with a chip for each citation. A chip's card needs no script: the style sheet shows it.
+
+use leptos::prelude::*;
+
+use super::layout::{self, Block, Piece, Run};
+use crate::domain::{Answer, Origin};
+
+pub fn prose(answer: &Answer) -> AnyView {
+    nested(answer, &layout::runs(&answer.sentences), 0).into_any()
+}
+
+fn nested(answer: &Answer, runs: &[Run], depth: usize) -> Vec<AnyView> {
+    let siblings = runs.chunk_by(|a, b| a.blocks.len() > depth && a.blocks.get(depth) == b.blocks.get(depth));
+    siblings
+        .map(|runs| match runs[0].blocks.get(depth) {
+            Some(Block { tag: "ol", start, .. }) => {
+                view! { <ol start=*start dir="auto">{nested(answer, runs, depth + 1)}</ol> }.into_any()
+            }
+            Some(block) => element(block.tag, nested(answer, runs, depth + 1).into_any()),
+            None => run(answer, &runs[0]),
+        })
+        .collect()
+}
+
+/// Each tag has a view type of its own, which is how an update in place knows to replace an element.
+fn element(tag: &str, inner: AnyView) -> AnyView {
+    match tag {
+        "h2" => view! { <h2 dir="auto">{inner}</h2> }.into_any(),
+        "h3" => view! { <h3 dir="auto">{inner}</h3> }.into_any(),
+        "blockquote" => view! { <blockquote dir="auto">{inner}</blockquote> }.into_any(),
+        "ul" => view! { <ul dir="auto">{inner}</ul> }.into_any(),
+        "table" => view! { <table dir="auto">{inner}</table> }.into_any(),
+        "pre" => view! { <pre>{inner}</pre> }.into_any(),
+        "li" => view! { <li>{inner}</li> }.into_any(),
+        "tr" => view! { <tr>{inner}</tr> }.into_any(),
+        "th" => view! { <th>{inner}</th> }.into_any(),
+        "td" => view! { <td>{inner}</td> }.into_any(),
+        "em" => view! { <em>{inner}</em> }.into_any(),
+        "strong" => view! { <strong>{inner}</strong> }.into_any(),
+        "del" => view! { <del>{inner}</del> }.into_any(),
+        "code" => view! { <code>{inner}</code> }.into_any(),
+        _ => view! { <p dir="auto">{inner}</p> }.into_any(),
+    }
+}
+
+pub fn run(answer: &Answer, run: &Run) -> AnyView {
+    let pieces = run.pieces.iter().map(|piece| match piece {
+        Piece::Text(text, emphasis) => {
+            emphasis.iter().rev().fold(text.clone().into_any(), |inner, tag| element(tag, inner))
+        }
+        Piece::Cite(n) => chip(answer, run.sentence, *n),
+    });
+    view! { <span class="sentence">{pieces.collect::<Vec<_>>()}</span> }.into_any()
+}
+
+fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {
+    let Some(source) = answer.source(n) else { return ().into_any() };
+    let quote = answer.sentences[sentence].quotes.iter().find(|quote| quote.source == n).or(source.passages.first());
+    let (text, link) =
+        quote.map_or_else(|| (String::new(), source.url.clone()), |quote| (quote.text.clone(), quote.link.clone()));
+    let action = if source.origin == Origin::Snippet {
+        "From a search snippet. Open the page"
+    } else {
+        "Open the source at these words"
+    };
+    view! {
+        <span class="cite" tabindex="-1">
+            <a class="chip" href=link.clone() target="_blank" rel="noopener noreferrer" aria-label=format!("Source {n}: {}", source.title)>{n}</a>
+            <span class="card" role="note">
+                <span class="byline">{super::answer::byline(source)}</span>
+                <b dir="auto">{source.title.clone()}</b>
+                <q dir="auto">{text}</q>
+                <a href=link target="_blank" rel="noopener noreferrer" tabindex="-1">{action}</a>
+            </span>
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,91 @@
+//! A running answer as HTML that only ever grows, for browsers without the island.
+//! What must disappear later, such as old progress lines, is hidden by the style sheet.
+
+use leptos::prelude::*;
+
+use super::{
+    Site, answer,
+    layout::{self, Block},
+    live::{LiveAnswer, STREAMED},
+    pages, prose, render,
+};
+use crate::domain::{Event, Settled};
+
+const GAP: &str = "<slot></slot>";
+
+pub struct StreamedPage {
+    base: String,
+    settled: Settled,
+    /// The blocks that are open, if the text has begun.
+    open: Option<Vec<Block>>,
+    closing: String,
+}
+
+impl StreamedPage {
+    /// The page, and the HTML with which it begins.
+    pub fn begin(site: &Site, id: &str, question: &str, page: &str) -> (Self, String) {
+        let whole = pages::answer_frame(site, question, || {
+            // A script that is not `async` would wait for the end of the stream.
+            let island = site.has_bundle.then(|| {
+                view! {
+                    <LiveAnswer base=site.base.clone() id=id.to_owned() page=page.to_owned() />
+                    <script type="module" async src=format!("{}/boot.js", site.assets)></script>
+                }
+            });
+            view! { {island}<div class="answer" id=STREAMED>{answer::stop_button(&site.base, id, drop)}{leptos::html::slot()}</div> }.into_any()
+        });
+        let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
+        (
+            Self { base: site.base.clone(), settled: Settled::default(), open: None, closing: closing.to_owned() },
+            opening.to_owned(),
+        )
+    }
+
+    pub fn push(&mut self, event: &Event) -> String {
+        let (fresh, mut html) = (self.settled.apply(event), String::new());
+        if !fresh.is_empty() {
+            let answer = &self.settled.answer;
+            let open = self.open.get_or_insert_with(|| {
+                html.push_str(r#"<div class="prose">"#);
+                Vec::new()
+            });
+            for run in layout::runs(&answer.sentences[..fresh.end]).iter().filter(|run| fresh.contains(&run.sentence)) {
+                move_to(open, &run.blocks, &mut html);
+                html += &render(|| prose::run(answer, run));
+            }
+        }
+        match event {
+            Event::Progress(progress) if self.open.is_none() => html += &render(|| answer::progress(Some(progress))),
+            Event::Sources { sources } => html = self.close_text() + &render(|| answer::source_cards(sources)),
+            Event::Reset => html = self.close_text() + r#"<div class="reset"></div>"#,
+            Event::Done(answer) => html += &(self.close_text() + &render(|| answer::outcome(answer, &self.base))),
+            _ => {}
+        }
+        html
+    }
+
+    pub fn end(mut self) -> String {
+        self.close_text() + &self.closing
+    }
+
+    fn close_text(&mut self) -> String {
+        let mut html = String::new();
+        if let Some(mut open) = self.open.take() {
+            move_to(&mut open, &[], &mut html);
+            html.push_str("</div>");
+        }
+        html
+    }
+}
+
+fn move_to(open: &mut Vec<Block>, wanted: &[Block], html: &mut String) {
+    let shared = open.iter().zip(wanted).take_while(|(a, b)| a == b).count();
+    html.extend(open.drain(shared..).rev().map(|block| format!("</{}>", block.tag)));
+    for block in &wanted[shared..] {
+        let start =
+            block.start.filter(|_| block.tag == "ol").map(|start| format!(r#" start="{start}""#)).unwrap_or_default();
+        let direction = if open.is_empty() { r#" dir="auto""# } else { "" };
+        html.push_str(&format!("<{}{start}{direction}>", block.tag));
+        open.push(*block);
+    }
+}
