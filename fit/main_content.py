@@ -1,0 +1,144 @@
+"""Fits the trees that choose a page's main content, and prints their cross-validated word F1.
+
+The data is gzipped JSON Lines with `url`, `type`, `html`, and the main content as `text`.
+"""
+
+import argparse
+import re
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from urllib.parse import urlsplit
+
+import lightgbm
+import numpy as np
+from common import ROOT, Floats, Record, exported, features_from_ibid, predict, read_examples, write_fitted
+
+FOLDS = 5
+NEIGHBOURS = (-2, -1, 1, 2)
+# A missed fact costs an answer and a stray line costs little, so this leans towards keeping.
+THRESHOLD = 0.4
+PARAMETERS = {
+    "objective": "cross_entropy",
+    "learning_rate": 0.07,
+    "num_leaves": 32,
+    "min_data_in_leaf": 150,
+    "feature_fraction": 0.3,
+    "lambda_l2": 10,
+    "max_bin": 63,
+    "seed": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+@dataclass
+class Page:
+    kind: str
+    fold: int
+    wanted: Counter[str]
+    blocks: list[list[str]]
+    sizes: Floats
+    features: Floats
+    groups: Floats
+    labels: Floats
+    by_markup: list[bool] | None
+
+    @property
+    def weights(self) -> Floats:
+        """Each page counts alike, and each block by its words, as in the score."""
+        counts = np.array([len(block) + 1 for block in self.blocks], dtype=np.float64)
+        return counts * 500 / max(self.wanted.total(), 200)
+
+    def f1(self, chances: Floats) -> float:
+        kept = self.by_markup or chances >= THRESHOLD
+        got = Counter(word for block, keep in zip(self.blocks, kept, strict=True) if keep for word in block)
+        return 2 * (got & self.wanted).total() / (got.total() + self.wanted.total())
+
+
+def labels_of(blocks: list[list[str]], wanted: list[str]) -> Floats:
+    """The share of each block that stands in the main content. Long blocks claim their words first."""
+    runs = {size: Counter(zip(*(wanted[at:] for at in range(size)), strict=False)) for size in (1, 2, 3)}
+    unclaimed, labels = Counter(wanted), np.zeros(len(blocks))
+    for index, block in sorted(enumerate(blocks), key=lambda item: -min(len(item[1]), 8)):
+        size = min(3, len(block))
+        places = [at for at in range(len(block) - size + 1) if block and tuple(block[at : at + size]) in runs[size]]
+        claimed = Counter(block[at] for at in {at + step for at in places for step in range(size)}) & unclaimed
+        labels[index] = claimed.total() / max(len(block), 1)
+        if labels[index] > 0.5:
+            unclaimed -= claimed
+    return labels
+
+
+def page_of(example: Record, row: Record) -> Page:
+    blocks, wanted = [words(text) for text in row["texts"]], words(example["text"])
+    return Page(
+        kind=example["type"],
+        # By site, so that no template is both learnt and scored.
+        fold=zlib.crc32(urlsplit(example["url"]).netloc.encode()) % FOLDS,
+        wanted=Counter(wanted),
+        blocks=blocks,
+        sizes=np.array([len(text.encode()) for text in row["texts"]], dtype=np.float64),
+        features=np.array(row["features"], dtype=np.float64),
+        groups=np.array(row["groups"], dtype=np.float64),
+        labels=labels_of(blocks, wanted),
+        by_markup=row["by_markup"],
+    )
+
+
+def among_neighbours(page: Page, alone: Floats) -> Floats:
+    """The columns that src/extract/html/select.rs adds for the second set of trees."""
+    padded = np.pad(alone, 2)
+    columns = [alone, *(padded[2 + step : 2 + step + len(alone)] for step in NEIGHBOURS)]
+    for groups in page.groups.T:
+        members = np.unique(groups, return_inverse=True)[1]
+        columns.append((np.bincount(members, alone * page.sizes) / np.bincount(members, page.sizes))[members])
+    return np.column_stack([page.features, *columns])
+
+
+def fit(pages: list[Page], features: list[Floats], rounds: int) -> tuple[lightgbm.Booster, list[Floats]]:
+    """Trees fitted on all pages, and each page's chances from trees that never saw its site."""
+
+    def trees_without(fold: int) -> lightgbm.Booster:
+        chosen = [index for index, page in enumerate(pages) if page.fold != fold]
+        data = lightgbm.Dataset(
+            np.concatenate([features[index] for index in chosen]),
+            np.concatenate([pages[index].labels for index in chosen]),
+            weight=np.concatenate([pages[index].weights for index in chosen]),
+        )
+        return lightgbm.train(PARAMETERS, data, rounds)
+
+    folds = [trees_without(fold) for fold in range(FOLDS)]
+    return trees_without(-1), [predict(folds[page.fold], rows) for page, rows in zip(pages, features, strict=True)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
+    options = parser.parse_args()
+    examples = read_examples(options.data)
+    rows = list(zip(examples, features_from_ibid(options.ibid, "pages", examples), strict=True))
+    pages = [page_of(example, row) for example, row in rows if row and row["texts"]]
+
+    first, alone = fit(pages, [page.features for page in pages], 150)
+    second, chances = fit(pages, [among_neighbours(*pair) for pair in zip(pages, alone, strict=True)], 70)
+    fitted = {"alone": exported(first), "among_neighbours": exported(second), "threshold": THRESHOLD}
+    write_fitted("src/extract/html/trees.json", fitted)
+
+    scores = defaultdict(list, {"all": [0.0] * (len(examples) - len(pages))})
+    for page, page_chances in zip(pages, chances, strict=True):
+        for group in ("all", page.kind):
+            scores[group].append(page.f1(page_chances))
+    print("cross-validated F1:", ", ".join(f"{group} {mean(values):.3f}" for group, values in sorted(scores.items())))
+
+
+if __name__ == "__main__":
+    main()
