@@ -16,8 +16,8 @@ use crate::{
     text::{self, language::Language, quoting, terms},
 };
 
-const EMBEDDED: usize = 48;
-const RERANKED: usize = 24;
+const EMBEDDED: usize = 40;
+const RERANKED: usize = 16;
 /// Words match less well in languages that have no stemmer here, so more is left to the embedder.
 const EMBEDDED_MULTILINGUAL: usize = 40;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
@@ -25,7 +25,7 @@ const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
 const SHORT_BYTES: usize = 100;
 const COSINE_WEIGHT: f32 = 1.5;
-const PRIOR_WEIGHT: f32 = 0.3;
+const PRIOR_WEIGHT: f32 = 0.1;
 const RERANK_WEIGHT: f32 = 0.25;
 /// The models read only the start of a long question.
 const QUESTION_CHARS: usize = 400;

@@ -1,0 +1,131 @@
+// The real program and a real browser, with search, sites and a chat model played on loopback.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+export const QUESTION = "What causes the ocean tides?";
+export const FACT = "Ocean tides are caused by the gravitational pull of the Moon on the water.";
+export const OTHER_FACT = "The Sun also causes ocean tides, which are less than half as high as lunar ones.";
+
+export function article(title, body) {
+  const gap = '<div style="height: 3000px"></div>';
+  return `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><title>${title}</title><main><h1>${title}</h1>${gap}${body}${gap}</main>`;
+}
+
+export async function eventually(what, holds) {
+  for (let tries = 0; tries < 2400; tries++) {
+    if (await holds()) return;
+    await sleep(50);
+  }
+  assert.fail(`it never happened that ${what}`);
+}
+
+// The model says only what a test tells it to, so "before the end" needs no clock.
+class Web {
+  pages = { "/moon": article("Tides", `<p>${FACT}</p>`), "/sun": article("The Sun", `<p>${OTHER_FACT}</p>`) };
+  searchStatus = 200;
+  searches = 0;
+  call = null;
+
+  async start() {
+    this.server = createServer((request, response) => this.reply(request, response)).listen(0, "127.0.0.1");
+    await once(this.server, "listening");
+    this.url = `http://127.0.0.1:${this.server.address().port}`;
+    return this;
+  }
+
+  reply(request, response) {
+    const path = request.url.split("?")[0];
+    if (path === "/search") {
+      this.searches++;
+      response.writeHead(this.searchStatus).end(JSON.stringify({ results: Object.keys(this.pages).map((page) => ({ url: this.url + page })) }));
+    } else if (path === "/v1/chat/completions") {
+      this.call = response.writeHead(200, { "content-type": "text/event-stream" });
+      response.on("close", () => this.call === response && (this.call = null));
+    } else {
+      response.writeHead(this.pages[path] ? 200 : 404, { "content-type": "text/html" }).end(this.pages[path]);
+    }
+  }
+
+  async say(content) {
+    await eventually("the model was called", () => this.call);
+    this.call.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
+  }
+
+  async finish(content = "") {
+    await this.say(content);
+    this.call.end("data: [DONE]\n\n");
+    this.call = null;
+  }
+}
+
+async function startIbid(t, web, settings) {
+  const folder = mkdtempSync(join(tmpdir(), "ibid-"));
+  writeFileSync(join(folder, "ibid.toml"), "");
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("IBID_") || name === "IBID_MODELS_DIR");
+  const env = {
+    ...Object.fromEntries(inherited),
+    HF_ENDPOINT: web.url,
+    IBID_LISTEN: "127.0.0.1:0",
+    IBID_SEARCH: "searxng",
+    IBID_SEARXNG_URL: web.url,
+    IBID_FETCH_ALLOW: "127.0.0.0/8",
+    IBID_LLM_URL: `${web.url}/v1`,
+    IBID_LLM_MODEL: "scripted",
+    IBID_LLM_TOKEN_TIMEOUT: "300",
+    ...settings,
+  };
+  const program = spawn(process.env.IBID_PROGRAM, ["serve"], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+  t.after(() => {
+    program.kill("SIGKILL");
+    rmSync(folder, { recursive: true });
+  });
+  for await (const line of createInterface(program.stderr)) {
+    const url = line.split("serving on ")[1];
+    if (url) {
+      await eventually("ibid was ready", async () => (await fetch(`${url}readyz`)).ok);
+      return url;
+    }
+  }
+  assert.fail("ibid did not start");
+}
+
+// Call `assertClean` last: it fails on any console error, and on any request by ibid's page to another site.
+export async function open(t, { settings = {}, ...options } = {}) {
+  const web = await new Web().start();
+  t.after(() => web.server.close().closeAllConnections());
+  const url = await startIbid(t, web, settings);
+  const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args });
+  t.after(() => browser.close());
+  const page = await (await browser.newContext(options)).newPage();
+  page.setDefaultTimeout(60_000);
+  const faults = [];
+  page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+  await page.goto(url);
+
+  const ask = async (question = QUESTION) => {
+    await page.getByLabel("Question").fill(question);
+    await page.keyboard.press("Enter");
+    await page.waitForURL(/\/answers\/\w+/, { waitUntil: "commit" });
+  };
+  const follow = async (action) => (await Promise.all([page.context().waitForEvent("page"), action()]))[0];
+  return { web, url, page, ask, follow, assertClean: () => assert.deepEqual(faults, []) };
+}
+
+// The browser scrolls to a text fragment only if it has found the words.
+export async function assertOpenedAt(source, selector) {
+  await source.waitForLoadState();
+  await eventually("the words came into view", () =>
+    source.locator(selector).evaluate((element) => scrollY > 0 && Math.abs(element.getBoundingClientRect().top) < innerHeight),
+  );
+}

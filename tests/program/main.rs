@@ -1,0 +1,15 @@
+//! Tests of the real program, with the real local models, against servers of their own on loopback.
+
+mod answers;
+mod api;
+mod chat_faults;
+mod commands;
+mod documents;
+mod extraction;
+mod fetching;
+mod languages;
+mod model_files;
+mod page_faults;
+mod providers;
+mod search_faults;
+mod support;
