@@ -13,7 +13,9 @@ pub use run::Run;
 use crate::{
     config::{self, Settings},
     domain::{Event, Problem, Question, Status},
+    models::ModelError,
     pipeline::Pipeline,
+    verify::{self, Check},
 };
 
 const FINISHED_BYTES: u64 = 32 << 20;
@@ -31,6 +33,10 @@ pub enum Refused {
     Domains(String),
     #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
     Busy,
+    #[error("The claim must have from 1 to {0} characters. Send one sentence.")]
+    Claim(usize),
+    #[error(transparent)]
+    Model(#[from] ModelError),
 }
 
 pub struct App {
@@ -38,6 +44,7 @@ pub struct App {
     pub pipeline: Pipeline,
     running: Mutex<HashMap<String, Arc<Run>>>,
     finished: Cache<String, Arc<Run>>,
+    check_seats: tokio::sync::Semaphore,
 }
 
 impl App {
@@ -45,6 +52,7 @@ impl App {
         let weigh = |_: &String, run: &Arc<Run>| run.bytes().try_into().unwrap_or(u32::MAX);
         Ok(Arc::new(Self {
             pipeline: Pipeline::new(&settings, documents_url)?,
+            check_seats: tokio::sync::Semaphore::new(settings.server.max_answers),
             settings,
             running: Mutex::default(),
             finished: Cache::builder()
@@ -58,7 +66,9 @@ impl App {
     /// Waits until the models are loaded and the documents indexed, and logs what could not be.
     pub async fn warm_up(&self) {
         if let Err(error) = self.pipeline.models.load().await {
-            tracing::warn!("{error} Until then, passages are ranked by keywords (BM25).");
+            tracing::warn!(
+                "{error} Without the models, passages are ranked by keywords (BM25) and sentences go unchecked."
+            );
         }
         if let Some(folder) = &self.pipeline.folder
             && let Err(problem) = folder.indexed().await
@@ -87,6 +97,15 @@ impl App {
         running.insert(run.id.clone(), run.clone());
         tokio::spawn(self.clone().answer(run.clone()));
         Ok(run)
+    }
+
+    pub async fn check(&self, claim: &str, sources: Vec<String>) -> Result<Check, Refused> {
+        let limit = self.settings.server.max_question_chars;
+        if claim.trim().is_empty() || claim.chars().nth(limit).is_some() {
+            return Err(Refused::Claim(limit));
+        }
+        let _seat = self.check_seats.try_acquire().map_err(|_| Refused::Busy)?;
+        Ok(verify::check(&self.pipeline.models, claim, sources).await?)
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Run>> {

@@ -57,7 +57,12 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
                 writeln!(output, "\n\n(That was the model thinking. Its answer follows.)\n")?;
             }
             for sentence in &settled.answer.sentences[fresh] {
-                write!(output, "{}", sentence.markdown())?;
+                write!(
+                    output,
+                    "{}{}",
+                    sentence.markdown(),
+                    sentence.flag().map(|word| format!(" ({word})")).unwrap_or_default()
+                )?;
                 has_text = true;
             }
             output.flush()?;
@@ -68,6 +73,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         writeln!(output, "{}", serde_json::json!(answer))?;
     } else {
         write_sources(&mut output, &answer)?;
+        write_check(&mut output, &answer)?;
         answer.skipped.iter().for_each(|skip| eprintln!("skipped {}: {}", skip.url, skip.reason));
         answer.notices.iter().for_each(|notice| eprintln!("note: {}", notice.message));
     }
@@ -80,13 +86,18 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
 
 /// On a terminal each count of pages overwrites the last.
 fn show_progress(progress: &Progress) {
+    // By then the text is on the same screen.
+    if *progress == Progress::Checking {
+        return;
+    }
     let overwrite = io::stderr().is_terminal() && matches!(progress, Progress::Reading { done: 1.., .. });
     eprintln!("{}{}…", if overwrite { "\x1b[A\x1b[K" } else { "" }, progress.label());
 }
 
 /// The cited sources, or all of them if none is cited.
 fn write_sources(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
-    let cited: Vec<usize> = answer.sentences.iter().flat_map(|sentence| sentence.citations.clone()).collect();
+    let quotes = answer.sentences.iter().flat_map(|sentence| sentence.quotes.iter().chain(&sentence.conflict));
+    let cited: Vec<usize> = quotes.map(|quote| quote.source).collect();
     if !answer.text.is_empty() {
         writeln!(output)?;
     }
@@ -95,6 +106,19 @@ fn write_sources(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
         let snippet = if source.origin == Origin::Snippet { " (search snippet)" } else { "" };
         let link = source.passages.first().map_or(&source.url, |passage| &passage.link);
         writeln!(output, "\n[{}] {}{date}{snippet}\n    {link}", source.n, crate::text::one_line(&source.title))?;
+    }
+    Ok(())
+}
+
+fn write_check(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
+    let Some(check) = &answer.check else { return Ok(()) };
+    writeln!(output, "\n{} This check is automatic, and it can err.", check.summary)?;
+    for (sentence, word) in answer.sentences.iter().filter_map(|sentence| Some((sentence, sentence.flag()?))) {
+        writeln!(output, "- {word}: {}", crate::text::shortened(&sentence.text, 100))?;
+        writeln!(output, "  {}", sentence.reason.as_deref().unwrap_or("The sources appear to disagree."))?;
+        for quote in sentence.quotes.iter().take(1).chain(&sentence.conflict) {
+            writeln!(output, "  [{}] says: {}", quote.source, crate::text::one_line(&quote.text))?;
+        }
     }
     Ok(())
 }

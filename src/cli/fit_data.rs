@@ -6,10 +6,19 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
-use serde_json::Value;
+use futures::StreamExt;
+use serde::Deserialize;
 
 use super::{Failure, Outcome};
-use crate::{config::Settings, extract::html};
+use crate::{config::Settings, extract::html, models::Models, verify};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Example {
+    html: String,
+    claim: String,
+    sources: Vec<String>,
+}
 
 #[derive(Args)]
 pub struct Arguments {
@@ -20,16 +29,25 @@ pub struct Arguments {
 enum Kind {
     /// Lines with `html`
     Pages,
+    /// Lines with `claim` and `sources`
+    Claims,
 }
 
-pub async fn run(_: &Settings, Arguments { kind }: Arguments) -> Outcome {
-    for line in io::stdin().lines() {
-        let example: Value =
-            serde_json::from_str(&line?).map_err(|error| Failure::Usage(format!("a line is not JSON: {error}")))?;
-        let row = match kind {
-            Kind::Pages => html::fitting_row(example["html"].as_str().unwrap_or_default()),
-        };
-        writeln!(io::stdout(), "{row}")?;
+pub async fn run(settings: &Settings, Arguments { kind }: Arguments) -> Outcome {
+    let models = &Models::new(&settings.models);
+    let rows = futures::stream::iter(io::stdin().lines()).map(|line| async move {
+        let example: Example = serde_json::from_str(&line?)
+            .map_err(|error| Failure::Usage(format!("a line is not an example: {error}")))?;
+        match kind {
+            Kind::Pages => Ok(html::fitting_row(&example.html)),
+            Kind::Claims => verify::fitting_row(models, &example.claim, example.sources)
+                .await
+                .map_err(|error| Failure::Failed(error.to_string())),
+        }
+    });
+    let mut rows = rows.buffered(8);
+    while let Some(row) = rows.next().await {
+        writeln!(io::stdout(), "{}", row?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

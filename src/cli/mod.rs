@@ -2,6 +2,7 @@
 
 mod ask;
 mod doctor;
+mod eval;
 mod fit_data;
 mod read;
 
@@ -31,6 +32,8 @@ enum Commands {
     Models(ModelsCommand),
     /// Try each configured part, and name the setting to change
     Doctor,
+    /// Score your own questions with known answers
+    Eval(eval::Arguments),
     /// Turn labelled examples on standard input into features for the scripts in fit/
     #[command(hide = true)]
     FitData(fit_data::Arguments),
@@ -104,6 +107,7 @@ fn run() -> Outcome {
             Commands::Read(arguments) => read::run(&settings, arguments).await,
             Commands::Models(ModelsCommand::Fetch) => fetch_models(&settings).await,
             Commands::Doctor => doctor::run(settings).await,
+            Commands::Eval(arguments) => eval::run(settings, arguments).await,
             Commands::FitData(arguments) => fit_data::run(&settings, arguments).await,
         }
     });

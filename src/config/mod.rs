@@ -138,6 +138,9 @@ pub struct ModelSettings {
     /// The reranker for English
     #[arg(long, default_value = "cross-encoder/ms-marco-MiniLM-L6-v2", value_name = "MODEL")]
     pub reranking_model: String,
+    /// The entailment model that checks sentences
+    #[arg(long, default_value = "cross-encoder/nli-deberta-v3-xsmall", value_name = "MODEL")]
+    pub entailment_model: String,
     /// Threads that run the local models [default: the cores, up to 8]
     #[arg(long, value_name = "COUNT", value_parser = values::count)]
     pub model_threads: Option<usize>,

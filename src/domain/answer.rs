@@ -20,6 +20,8 @@ pub struct Answer {
     pub searches: Vec<Search>,
     /// The chat model that wrote it; none for an answer made of quotations.
     pub model: Option<String>,
+    /// Set when the answer ends, if it states anything.
+    pub check: Option<CheckSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
 }
@@ -34,6 +36,36 @@ pub enum Status {
     Insufficient,
     Failed,
     Cancelled,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckSummary {
+    pub supported: usize,
+    pub checked: usize,
+    pub summary: String,
+}
+
+#[cfg(feature = "ssr")]
+impl CheckSummary {
+    fn of(sentences: &[Sentence]) -> Option<Self> {
+        use super::Verdict::{Supported, Unchecked};
+        let supported = sentences.iter().filter(|sentence| sentence.verdict == Supported).count();
+        let checked = sentences.iter().filter(|sentence| sentence.verdict != Unchecked).count();
+        // A sentence that states nothing is unchecked without a reason.
+        let unjudged: Vec<_> = sentences
+            .iter()
+            .filter(|sentence| sentence.verdict == Unchecked)
+            .filter_map(|sentence| sentence.reason.as_ref())
+            .collect();
+        let matching = match checked {
+            0 => None,
+            1 => Some(format!("{supported} of 1 sentence matches its source.")),
+            _ => Some(format!("{supported} of {checked} sentences match their sources.")),
+        };
+        let rest = unjudged.first().map(|reason| format!("{} left unchecked. {reason}", unjudged.len()));
+        let summary = matching.into_iter().chain(rest).collect::<Vec<_>>().join(" ");
+        (!summary.is_empty()).then_some(Self { supported, checked, summary })
+    }
 }
 
 /// A code for programs, and a message that tells a person what to do next.
@@ -73,6 +105,7 @@ pub enum Progress {
     Searching,
     Reading { done: usize, total: usize },
     Writing { model: Option<String> },
+    Checking,
 }
 
 impl Progress {
@@ -81,6 +114,7 @@ impl Progress {
             Self::Searching => "Searching".to_owned(),
             Self::Reading { done, total } => format!("Reading {done} of {total}"),
             Self::Writing { .. } => "Writing".to_owned(),
+            Self::Checking => "Checking".to_owned(),
         }
     }
 }
@@ -135,6 +169,7 @@ impl Answer {
             let words = sentence.parts.iter().filter(|part| matches!(part, Part::Text(_))).map(Part::markdown);
             sentence.text = words.collect::<String>().trim().to_owned();
             sentence.citations = Part::citations(&sentence.parts);
+            sentence.reason = (status == Status::Cancelled).then(|| "The answer was stopped first.".to_owned());
         }
         for source in &mut self.sources {
             let cited = self.sentences.iter().filter(|sentence| sentence.citations.contains(&source.n));
@@ -147,6 +182,6 @@ impl Answer {
             }
             source.passages = passages;
         }
-        Self { status, error, progress: None, ..self }
+        Self { status, error, progress: None, check: CheckSummary::of(&self.sentences), ..self }
     }
 }

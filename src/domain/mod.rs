@@ -16,7 +16,7 @@ pub use answer::{Answer, Notice, Problem, Progress, Search, Skip, Status};
 pub use event::Event;
 pub use question::{Focus, Recency};
 pub use sentence::{Part, Sentence};
-pub use source::{Origin, Source};
+pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
     event::Settled,
@@ -24,6 +24,5 @@ pub use {
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Passage, Unit},
     question::Question,
-    sentence::Draft,
-    source::Quote,
+    sentence::{Draft, Verdict},
 };

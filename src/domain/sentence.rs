@@ -71,6 +71,16 @@ impl Part {
 }
 
 impl Sentence {
+    /// The word with which a doubtful sentence is marked.
+    pub fn flag(&self) -> Option<&'static str> {
+        match self.verdict {
+            Verdict::Unsupported => Some("unsupported"),
+            Verdict::Contradicted => Some("contradicted"),
+            Verdict::Uncited => Some("uncited"),
+            Verdict::Supported | Verdict::Unchecked => self.conflict.as_ref().map(|_| "disputed"),
+        }
+    }
+
     pub fn markdown(&self) -> String {
         self.parts.iter().map(Part::markdown).collect()
     }
@@ -85,6 +95,7 @@ pub struct Draft {
     pub text: String,
     /// False for headings, code and table rules, which state nothing to check.
     pub is_prose: bool,
+    pub is_item: bool,
     /// For a table's row, the header that gives its cells their meaning.
     pub table_header: Option<String>,
 }

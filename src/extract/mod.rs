@@ -1,6 +1,6 @@
 //! Turns the bytes of a page or file into a cleaned `Page`. Parsing runs in child processes: see `pool`.
 
-mod decode;
+pub mod decode;
 pub mod html;
 mod pdf;
 mod plain;

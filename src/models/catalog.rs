@@ -23,6 +23,7 @@ pub enum Role {
     Embedder,
     Multilingual,
     Reranker,
+    Entailer,
 }
 
 impl Role {
@@ -31,6 +32,7 @@ impl Role {
             Self::Embedder => "embedding model",
             Self::Multilingual => "multilingual model",
             Self::Reranker => "reranking model",
+            Self::Entailer => "entailment model",
         }
     }
 }
@@ -49,7 +51,19 @@ struct Pinned {
     weights_hash: &'static str,
 }
 
-const PINNED: [Pinned; 3] = [
+const PINNED: [Pinned; 4] = [
+    Pinned {
+        name: "cross-encoder/nli-deberta-v3-xsmall",
+        revision: "bc4348158ec9e8be1fcfd9c49e6fbf6fa17bb483",
+        tokenizer_hashes: [
+            "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
+            "ed7c099c988dbb414b18a6980d20cb57b91b7cd119f6f6941eb364b0e892e712",
+            "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+            "f3eecd07c370ef0bf7dd3780d3cd68cf9c8b00c267e21a208ddcd8f82bfec1a6",
+        ],
+        weights: "onnx/model_quint8_avx2.onnx",
+        weights_hash: "21b14751a95520953bfcc607ceeb617de7cbeaeb6d60f4c8966716c743985337",
+    },
     Pinned {
         name: "Xenova/all-MiniLM-L6-v2",
         revision: "751bff37182d3f1213fa05d7196b954e230abad9",

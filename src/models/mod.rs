@@ -4,6 +4,7 @@
 mod catalog;
 pub mod chat;
 mod download;
+mod entailer;
 mod runtime;
 mod sessions;
 mod slot;
@@ -14,9 +15,12 @@ use std::{sync::Arc, time::Duration};
 use futures::future::try_join_all;
 use moka::sync::Cache;
 
+pub use entailer::Entailment;
+
 use self::{
     catalog::Role,
     download::Shelf,
+    entailer::Entailer,
     sessions::{Embedder, Reranker},
     slot::{Loader, Slot},
     workers::{Priority, Workers},
@@ -50,6 +54,7 @@ pub struct Models {
     embedder: Slot<Embedder>,
     multilingual: Slot<Embedder>,
     reranker: Slot<Reranker>,
+    entailer: Slot<Entailer>,
     embeddings: Cache<u64, Embedding>,
 }
 
@@ -60,7 +65,8 @@ impl Models {
         Self {
             workers: Workers::start(threads),
             embedder: Slot::new(&loader, Role::Embedder, &settings.embedding_model, threads),
-            // Each copy of this one takes hundreds of megabytes.
+            // Each copy of these two takes hundreds of megabytes.
+            entailer: Slot::new(&loader, Role::Entailer, &settings.entailment_model, threads.div_ceil(3)),
             multilingual: Slot::new(&loader, Role::Multilingual, &settings.multilingual_model, threads.div_ceil(4)),
             reranker: Slot::new(&loader, Role::Reranker, &settings.reranking_model, threads),
             embeddings: Cache::builder()
@@ -73,13 +79,14 @@ impl Models {
 
     /// Loads the models that an English question needs, however long that takes.
     pub async fn load(&self) -> Result<(), ModelError> {
-        let (embedder, reranker) = tokio::join!(self.embedder.load(), self.reranker.load());
-        embedder.and(reranker)
+        let (embedder, reranker, entailer) =
+            tokio::join!(self.embedder.load(), self.reranker.load(), self.entailer.load());
+        embedder.and(reranker).and(entailer)
     }
 
     /// Whether questions can be answered at full quality right now.
     pub fn readiness(&self) -> Result<(), ModelError> {
-        self.embedder.readiness().and(self.reranker.readiness())
+        self.embedder.readiness().and(self.reranker.readiness()).and(self.entailer.readiness())
     }
 
     /// Gets every model's files and the runtime, and gives the folder that holds them.
@@ -95,6 +102,7 @@ impl Models {
             (slot::RUNTIME, self.loader.runtime().await.map(|runtime| runtime.library.display().to_string())),
             self.embedder.examine().await,
             self.reranker.examine().await,
+            self.entailer.examine().await,
             self.multilingual.examine().await,
         ]
     }
@@ -117,6 +125,18 @@ impl Models {
             Ok(embedding)
         }))
         .await
+    }
+
+    /// Both must be English.
+    pub async fn entail(&self, premise: &str, claim: &str) -> Result<Entailment, ModelError> {
+        let (model, premise, claim) = (self.entailer.get(LOAD_PATIENCE).await?, premise.to_owned(), claim.to_owned());
+        model.run(&self.workers, Priority::Checking, move |session| session.judge(&premise, &claim)).await
+    }
+
+    /// The reranker's score for one pair, as a signal for the checker.
+    pub async fn relevance(&self, claim: &str, premise: &str) -> Result<f32, ModelError> {
+        let (model, claim, premise) = (self.reranker.get(LOAD_PATIENCE).await?, claim.to_owned(), premise.to_owned());
+        model.run(&self.workers, Priority::Checking, move |session| session.score(&claim, &premise)).await
     }
 
     /// Raw scores of how well each text answers the question. Both must be English.

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::{Condvar, Mutex};
-use tokio::sync::{OnceCell, watch};
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, Semaphore, watch};
 
 use super::{
     ModelError,
@@ -122,14 +122,16 @@ async fn open<S: Session>(
     let environment = loader.runtime().await?.environment.clone();
     let opening = tokio::task::spawn_blocking(move || (0..copies).map(|_| S::open(&environment, &files)).collect());
     let sessions: Result<Vec<S>, String> = opening.await.unwrap_or_else(|panic| Err(panic.to_string()));
-    Ok(Arc::new(Copies { role, idle: Mutex::new(sessions.map_err(unavailable)?), returned: Condvar::new() }))
+    let idle = Mutex::new(sessions.map_err(unavailable)?);
+    Ok(Arc::new(Copies { role, count: copies, idle, turns: Arc::new(Semaphore::new(copies)) }))
 }
 
 /// A session runs one job at a time, so workers borrow from several.
 pub struct Copies<S> {
     role: Role,
     idle: Mutex<Vec<S>>,
-    returned: Condvar,
+    count: usize,
+    turns: Arc<Semaphore>,
 }
 
 impl<S: Session> Copies<S> {
@@ -139,23 +141,24 @@ impl<S: Session> Copies<S> {
         priority: Priority,
         job: impl FnOnce(&mut S) -> Result<T, String> + Send + 'static,
     ) -> Result<T, ModelError> {
+        // With fewer sessions than workers, a job waits here, where it holds up no worker.
+        let turn = if self.count < workers.threads { self.turns.clone().acquire_owned().await.ok() } else { None };
         let copies = self.clone();
-        let result = workers.run(priority, move || copies.with_session(job)).await;
+        let result = workers
+            .run(priority, move || {
+                let _turn = turn;
+                copies.with_session(job)
+            })
+            .await;
         result
             .unwrap_or_else(|| Err("it panicked".to_owned()))
             .map_err(|cause| ModelError::Failed(self.role.label(), cause))
     }
 
     fn with_session<T>(&self, job: impl FnOnce(&mut S) -> T) -> T {
-        let mut idle = self.idle.lock();
-        self.returned.wait_while(&mut idle, |idle| idle.is_empty());
-        let session = idle.pop().expect("waited for a session");
-        drop(idle);
-        // Returned on a panic too, or the next job would wait for ever.
-        let mut session = scopeguard::guard(session, |session| {
-            self.idle.lock().push(session);
-            self.returned.notify_one();
-        });
+        let session = self.idle.lock().pop().expect("no more jobs run than there are sessions");
+        // Returned on a panic too.
+        let mut session = scopeguard::guard(session, |session| self.idle.lock().push(session));
         job(&mut session)
     }
 }

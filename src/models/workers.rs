@@ -27,6 +27,7 @@ struct Queues {
 
 pub struct Workers {
     queues: Arc<Queues>,
+    pub threads: usize,
 }
 
 impl Workers {
@@ -41,7 +42,7 @@ impl Workers {
                 }
             });
         }
-        Self { queues }
+        Self { queues, threads }
     }
 
     /// None if the job panicked. A job whose caller has gone is dropped unrun.

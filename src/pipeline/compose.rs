@@ -1,10 +1,12 @@
 //! Writes the answer from the findings: by the chat model if there is one and it works, else by quotation.
 
+use futures::{StreamExt, stream::FuturesOrdered};
+
 use super::{Asking, Findings};
 use crate::{
     domain::{Event, Evidence, Part, Progress, Status},
     models::chat::{Chat, ChatError, Reply},
-    verify,
+    verify::{Checker, Context},
     write::{ReplyReader, Written, prompt, quotes},
 };
 
@@ -31,8 +33,16 @@ impl Asking<'_> {
             return self
                 .decline("not_in_sources", "No passage fits the room for evidence. Raise IBID_EVIDENCE_TOKENS.");
         }
-        for sentence in sentences {
+        for sentence in &sentences {
             sentence.parts.iter().for_each(|part| self.emit_part(sentence.id, part));
+        }
+        let checker = Checker::new(&self.pipeline.models, &sources);
+        for mut sentence in sentences {
+            if self.language.is_english() {
+                let (claim, source) = (sentence.text.clone(), sentence.citations[0]);
+                // A quotation stands without the checker's model; only a conflict goes unseen.
+                let _ = checker.find_conflict(&mut sentence, &claim, source).await;
+            }
             (self.emit)(Event::Sentence(Box::new(sentence)));
         }
         Status::Answered
@@ -58,49 +68,56 @@ impl Asking<'_> {
         Err(ChatError::Overflow { window: None })
     }
 
-    async fn stream(&self, chat: &Chat, mut reply: Reply, sources: &[Evidence]) -> Result<Status, ChatError> {
-        let mut reader = ReplyReader::new(sources.len());
-        let mut tally = Tally::default();
-        let ending = loop {
-            match reply.next().await {
-                Ok(Some(text)) => {
-                    reader.push(&text).into_iter().for_each(|written| self.pass_on(written, sources, &mut tally))
+    /// Text goes out as it comes. Each finished sentence is checked meanwhile, and settles in its turn.
+    async fn stream(&self, chat: &Chat, reply: Reply, sources: &[Evidence]) -> Result<Status, ChatError> {
+        let checker = Checker::new(&self.pipeline.models, sources);
+        let mut writing = written(reply, sources.len()).boxed().fuse();
+        let (mut checks, mut context) = (FuturesOrdered::new(), Context::default());
+        let (mut declines, mut failure, mut unchecked) = (None, None, None);
+        loop {
+            tokio::select! {
+                biased;
+                written = writing.next(), if !writing.is_done() => match written {
+                    Some(Ok(Written::Part(sentence, part))) => self.emit_part(sentence, &part),
+                    Some(Ok(Written::Finished(draft))) => {
+                        let is_refusal = prompt::declines(&draft.text);
+                        declines.get_or_insert(is_refusal);
+                        let claim = context.claim(&draft).filter(|_| !is_refusal);
+                        checks.push_back(checker.settle(draft, claim, self.language));
+                    }
+                    Some(Ok(Written::Reset)) => {
+                        (checks, context, declines) = (FuturesOrdered::new(), Context::default(), None);
+                        (self.emit)(Event::Reset);
+                    }
+                    Some(Err(error)) => failure = Some(error),
+                    None if !checks.is_empty() => (self.emit)(Event::Progress(Progress::Checking)),
+                    None => {}
+                },
+                Some((sentence, error)) = checks.next() => {
+                    unchecked = unchecked.or(error);
+                    (self.emit)(Event::Sentence(Box::new(sentence)));
                 }
-                other => break other,
+                else => break,
             }
-        };
-        drop(reply);
-        reader.finish().into_iter().for_each(|written| self.pass_on(written, sources, &mut tally));
-        match ending {
-            _ if tally.sentences == 0 => return Err(ending.err().unwrap_or(ChatError::Empty)),
-            Err(error) => self.notice("cut_short", format!("This answer was cut short. {}", chat.explain(&error))),
-            Ok(_) if tally.opens_by_declining && !tally.has_citation => {
+        }
+        if let Some(error) = unchecked {
+            self.notice("checker_unavailable", format!("Sentences were left unchecked. {error}"));
+        }
+        match (declines, failure) {
+            (None, failure) => return Err(failure.unwrap_or(ChatError::Empty)),
+            (_, Some(error)) => {
+                self.notice("cut_short", format!("This answer was cut short. {}", chat.explain(&error)))
+            }
+            (Some(true), None) => {
                 self.notice(
                     "not_in_sources",
                     "The model found no answer in the sources. Try other words, or look at the closest passages.",
                 );
                 return Ok(Status::Insufficient);
             }
-            Ok(_) => {}
+            (Some(false), None) => {}
         }
         Ok(Status::Answered)
-    }
-
-    fn pass_on(&self, written: Written, sources: &[Evidence], tally: &mut Tally) {
-        match written {
-            Written::Part(sentence, part) => self.emit_part(sentence, &part),
-            Written::Reset => {
-                *tally = Tally::default();
-                (self.emit)(Event::Reset);
-            }
-            Written::Finished(draft) => {
-                let declines = prompt::declines(&draft.text);
-                tally.opens_by_declining |= declines && draft.id == 0;
-                tally.has_citation |= !declines && !Part::citations(&draft.parts).is_empty();
-                tally.sentences += 1;
-                (self.emit)(Event::Sentence(Box::new(verify::settle(draft, sources))));
-            }
-        }
     }
 
     fn emit_part(&self, sentence: usize, part: &Part) {
@@ -109,9 +126,20 @@ impl Asking<'_> {
     }
 }
 
-#[derive(Default)]
-struct Tally {
-    sentences: usize,
-    opens_by_declining: bool,
-    has_citation: bool,
+/// The reply as parts and sentences. An error comes last, after all that arrived before it.
+fn written(mut reply: Reply, sources: usize) -> impl futures::Stream<Item = Result<Written, ChatError>> {
+    async_stream::try_stream! {
+        let mut reader = ReplyReader::new(sources);
+        let ending = loop {
+            match reply.next().await {
+                Ok(Some(text)) => for written in reader.push(&text) { yield written },
+                other => break other,
+            }
+        };
+        drop(reply);
+        for written in reader.finish() {
+            yield written;
+        }
+        ending?;
+    }
 }

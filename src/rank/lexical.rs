@@ -7,12 +7,12 @@ use crate::{domain::Evidence, text::terms};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.5;
+const LEAST_BEST: f32 = 0.2;
 const LEAD_WEIGHT: f32 = 1.0;
 
-pub fn score(question: &str, found: &[Evidence], priors: &[f32]) -> Vec<Scored> {
-    let mut wanted = terms::hashed_terms(question);
+pub fn score(wanted: &HashSet<u32>, found: &[Evidence], priors: &[f32]) -> Vec<Scored> {
+    let mut wanted: Vec<u32> = wanted.iter().copied().collect();
     wanted.sort_unstable();
-    wanted.dedup();
     let mut holders = vec![0.0_f32; wanted.len()];
     let (mut counted, mut total_terms) = (Vec::new(), 0);
     for (evidence, item) in found.iter().enumerate() {
@@ -47,7 +47,9 @@ pub fn score(question: &str, found: &[Evidence], priors: &[f32]) -> Vec<Scored> 
             }
         })
         .collect();
-    let best = passages.iter().map(|scored| scored.lexical).fold(f32::MIN_POSITIVE, f32::max);
+    // When even the best passage shares little with the question, shared words should count for little.
+    let least_best = LEAST_BEST * (0..wanted.len()).map(rarity).sum::<f32>();
+    let best = passages.iter().map(|scored| scored.lexical).fold(least_best.max(f32::MIN_POSITIVE), f32::max);
     passages.iter_mut().for_each(|scored| scored.lexical /= best);
     passages
 }

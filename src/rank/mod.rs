@@ -85,12 +85,12 @@ pub struct Ranker<'a> {
 
 impl<'a> Ranker<'a> {
     pub fn new(models: &'a Models, question: &'a str, language: Language) -> Self {
-        Self { models, question, wanted: terms::term_set(question), language, reranked: HashMap::new() }
+        Self { models, question, wanted: language.telling_terms(question), language, reranked: HashMap::new() }
     }
 
     pub async fn rank(&mut self, found: &[Evidence]) -> Ranking {
         let english = self.language.is_english() && found.iter().any(|evidence| evidence.document.is_english);
-        let mut passages = lexical::score(self.question, found, &priors::of(self.question, found));
+        let mut passages = lexical::score(&self.wanted, found, &priors::of(self.question, found));
         lexical::shortlist(&mut passages, found, if english { EMBEDDED } else { EMBEDDED_MULTILINGUAL });
         let mut degraded = None;
         if !passages.is_empty() {

@@ -16,7 +16,10 @@ use futures::{Stream, StreamExt};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{Shared, UNBUFFERED, error::Refusal};
-use crate::domain::{Answer, Event, Focus, Question, Recency};
+use crate::{
+    domain::{Answer, Event, Focus, Question, Recency},
+    verify::Check,
+};
 
 #[derive(Deserialize)]
 struct Ask {
@@ -74,6 +77,17 @@ pub async fn ask(State(server): Shared, body: Result<Bytes, BytesRejection>) -> 
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));
     }
     Ok(Json(run.finished().await).into_response())
+}
+
+#[derive(Deserialize)]
+struct Claim {
+    claim: String,
+    sources: Vec<String>,
+}
+
+pub async fn check(State(server): Shared, body: Result<Bytes, BytesRejection>) -> Result<Json<Check>, Refusal> {
+    let Claim { claim, sources } = parse(body)?;
+    Ok(Json(server.app.check(&claim, sources).await?))
 }
 
 pub async fn answer(State(server): Shared, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {

@@ -39,6 +39,8 @@ impl From<Refused> for Refusal {
             Refused::Empty => (StatusCode::BAD_REQUEST, "empty_question"),
             Refused::TooLong(_) => (StatusCode::BAD_REQUEST, "question_too_long"),
             Refused::Domains(_) => (StatusCode::BAD_REQUEST, "invalid_domain"),
+            Refused::Claim(_) => (StatusCode::BAD_REQUEST, "invalid_claim"),
+            Refused::Model(_) => (StatusCode::SERVICE_UNAVAILABLE, "models_not_ready"),
             Refused::Busy => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
         };
         Self::new(status, code, refused)

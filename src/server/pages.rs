@@ -162,6 +162,10 @@ pub async fn document(State(server): Shared, Path(path): Path<String>) -> Respon
     }
 }
 
+pub async fn checker(State(server): Shared) -> Html<String> {
+    Html(ui::pages::checker(&server.site))
+}
+
 pub async fn not_found(State(server): Shared, uri: Uri) -> Response {
     let refusal =
         Refusal::new(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address. Check its spelling.");

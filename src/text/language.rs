@@ -1,5 +1,7 @@
 //! Tells a text's language. Questions are too short for letter statistics alone, so common words vote first.
 
+use std::collections::HashSet;
+
 use whatlang::{Lang, Script};
 
 use super::{first_chars, terms};
@@ -10,7 +12,7 @@ pub struct Language(Lang);
 const COMMON_WORDS: [(Lang, &str); 9] = [
     (
         Lang::Eng,
-        "the what which who how why when where is are was were did does do of and in to for with that this has have a an on it many",
+        "the what which who how why when where is are was were did does do of and in to for with that this has have a an on it many as by from be or at",
     ),
     (
         Lang::Deu,
@@ -93,7 +95,7 @@ impl Language {
         if super::word_count(&other_script) > votes * 2 {
             return Self(by_script(&other_script));
         }
-        if votes >= 2 && votes * 10 >= words.len() {
+        if votes >= 2 && (votes * 10 >= words.len() || voted == Lang::Eng) {
             return Self(voted);
         }
         let has_accents = words.iter().any(|word| !word.is_ascii());
@@ -113,6 +115,14 @@ impl Language {
 
     pub fn name(self) -> &'static str {
         if self.0 == Lang::Cmn { "Chinese" } else { self.0.eng_name() }
+    }
+
+    /// The text's terms, without those of this language's commonest words.
+    pub fn telling_terms(self, text: &str) -> HashSet<u32> {
+        terms::words(text)
+            .filter(|word| !self.is_common_word(&word.to_lowercase()))
+            .flat_map(terms::hashed_terms)
+            .collect()
     }
 
     pub fn is_common_word(self, lowercase: &str) -> bool {

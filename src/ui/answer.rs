@@ -57,6 +57,7 @@ pub fn outcome(answer: &Answer, base: &str) -> AnyView {
     };
     view! {
         <div class="outcome">
+            {super::verdict::summary(answer, base)}
             {error}
             {notices.collect::<Vec<_>>()}
             {(answer.status == Status::Insufficient).then(|| closest_passages(&answer.sources))}

@@ -24,6 +24,7 @@ pub struct Run {
     pub blocks: Vec<Block>,
     pub sentence: usize,
     pub pieces: Vec<Piece>,
+    pub ends_sentence: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +63,10 @@ pub fn runs(sentences: &[Sentence]) -> Vec<Run> {
         Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
     {
         layout.read(event, range.start);
+    }
+    let mut later = None;
+    for run in layout.runs.iter_mut().rev() {
+        run.ends_sentence = later.replace(run.sentence) != Some(run.sentence);
     }
     layout.runs
 }
@@ -138,7 +143,7 @@ impl Layout {
         let blocks = &self.blocks[..self.blocks.len().min(MAX_NESTING)];
         match self.runs.last_mut() {
             Some(run) if run.sentence == sentence && run.blocks == blocks => run.pieces.push(piece),
-            _ => self.runs.push(Run { blocks: blocks.to_vec(), sentence, pieces: vec![piece] }),
+            _ => self.runs.push(Run { blocks: blocks.to_vec(), sentence, pieces: vec![piece], ends_sentence: false }),
         }
     }
 }

@@ -10,6 +10,7 @@ pub mod pages;
 mod prose;
 #[cfg(feature = "ssr")]
 pub mod stream;
+mod verdict;
 
 /// What every page needs to know about the server.
 #[cfg(feature = "ssr")]

@@ -145,3 +145,15 @@ pub fn problem(site: &Site, title: &'static str, message: String) -> String {
             .into_any()
     })
 }
+
+/// The manual's own page, so that its error rates stand in one place.
+pub fn checker(site: &Site) -> String {
+    let mut html = String::new();
+    let manual =
+        pulldown_cmark::Parser::new_ext(include_str!("../../docs/checker.md"), pulldown_cmark::Options::ENABLE_TABLES);
+    pulldown_cmark::html::push_html(&mut html, manual);
+    frame(site, "The checker", "reading", || {
+        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }
+            .into_any()
+    })
+}

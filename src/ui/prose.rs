@@ -50,7 +50,9 @@ pub fn run(answer: &Answer, run: &Run) -> AnyView {
         }
         Piece::Cite(n) => chip(answer, run.sentence, *n),
     });
-    view! { <span class="sentence">{pieces.collect::<Vec<_>>()}</span> }.into_any()
+    let sentence = &answer.sentences[run.sentence];
+    let flag = run.ends_sentence.then(|| super::verdict::flag(answer, sentence));
+    view! { <span class="sentence" data-flag=sentence.flag()>{pieces.collect::<Vec<_>>()}</span>{flag} }.into_any()
 }
 
 fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {
@@ -58,6 +60,7 @@ fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {
     let quote = answer.sentences[sentence].quotes.iter().find(|quote| quote.source == n).or(source.passages.first());
     let (text, link) =
         quote.map_or_else(|| (String::new(), source.url.clone()), |quote| (quote.text.clone(), quote.link.clone()));
+    let doubt = answer.sentences[sentence].reason.clone();
     let action = if source.origin == Origin::Snippet {
         "From a search snippet. Open the page"
     } else {
@@ -70,6 +73,7 @@ fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {
                 <span class="byline">{super::answer::byline(source)}</span>
                 <b dir="auto">{source.title.clone()}</b>
                 <q dir="auto">{text}</q>
+                {doubt.map(|reason| view! { <span class="doubt">{reason}</span> })}
                 <a href=link target="_blank" rel="noopener noreferrer" tabindex="-1">{action}</a>
             </span>
         </span>

@@ -58,9 +58,11 @@ pub fn label_tokens(source: &Evidence) -> usize {
     tokens::estimate(&opening(1, source)) + 3
 }
 
-/// Whether a sentence says that the sources have no answer.
+/// Whether a sentence says that the sources have no answer, and goes on to give none.
 pub fn declines(sentence: &str) -> bool {
-    DECLINING.is_match(sentence)
+    DECLINING
+        .find(sentence)
+        .is_some_and(|found| !sentence[found.end()..].contains(" but ") && !sentence[..found.start()].contains(" but "))
 }
 
 fn opening(n: usize, source: &Evidence) -> String {
@@ -91,4 +93,22 @@ fn body(source: &Evidence) -> String {
 /// Also breaks chat templates' own tokens, such as `<|im_start|>`.
 fn as_data(text: &str) -> String {
     SOURCE_TAG.replace_all(text, "‹$1").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::declines;
+
+    #[test]
+    fn a_models_own_refusal_is_known() {
+        for sentence in [
+            "The sources do not say.",
+            "The provided sources don't mention a date.",
+            "I could not find that in the search results.",
+        ] {
+            assert!(declines(sentence), "{sentence}");
+        }
+        assert!(!declines("The sources do not give the day, but it was in March."));
+        assert!(!declines("The treaty does not mention tides."));
+    }
 }

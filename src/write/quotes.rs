@@ -3,12 +3,17 @@
 use std::{collections::HashSet, ops::Range};
 
 use crate::{
-    domain::{BlockKind, Evidence, Part, Sentence},
+    domain::{BlockKind, Evidence, Part, Sentence, Verdict},
     models::{Models, cosine},
     text::{self, language::Language, quoting, sentences, terms},
 };
 
 const CANDIDATES: usize = 28;
+const PASSAGE_WEIGHT: f32 = 0.4;
+const COVERAGE_WEIGHT: f32 = 3.0;
+/// Each word past the easy ones counts against a sentence.
+const EASY_WORDS: usize = 35;
+const LENGTH_COST: f32 = 0.07;
 const MOST_SENTENCES: usize = 5;
 const ENOUGH_WORDS: usize = 90;
 /// How far below the best a sentence may score, as the second of an answer and as a later one.
@@ -27,7 +32,7 @@ struct Candidate {
 }
 
 pub async fn answer(models: &Models, question: &str, language: Language, sources: &[Evidence]) -> Vec<Sentence> {
-    let wanted = terms::term_set(question);
+    let wanted = language.telling_terms(question);
     let mut candidates = candidates(&wanted, sources);
     let english =
         language.is_english() && candidates.iter().all(|candidate| sources[candidate.source].document.is_english);
@@ -73,9 +78,9 @@ fn candidates(wanted: &HashSet<u32>, sources: &[Evidence]) -> Vec<Candidate> {
             let flaws = f32::from(is_fragment) * 2.0
                 + f32::from(ending.ends_with(['?', '？', '؟'])) * 8.0
                 + f32::from(terms.len() < 4) * 3.0;
-            let score = 0.4 * excerpt.score + 3.0 * terms::coverage(wanted, &terms)
+            let score = PASSAGE_WEIGHT * excerpt.score + COVERAGE_WEIGHT * terms::coverage(wanted, &terms)
                 - flaws
-                - text::word_count(&text).saturating_sub(35) as f32 / 15.0;
+                - LENGTH_COST * text::word_count(&text).saturating_sub(EASY_WORDS) as f32;
             candidates.push(Candidate { source, units, text, terms, score });
         }
     }
@@ -122,6 +127,8 @@ fn sentence(id: usize, candidate: &Candidate, evidence: &Evidence) -> Sentence {
         id,
         text: candidate.text.clone(),
         citations: vec![n],
+        // They are the source's own words.
+        verdict: Verdict::Supported,
         quotes: vec![quoting::quote(evidence, n, candidate.units.clone())],
         parts: vec![Part::Text(markdown), Part::Cite(n)],
         ..Sentence::default()

@@ -57,7 +57,7 @@ async fn the_models_own_refusal_is_insufficient() {
 #[tokio::test]
 async fn meaning_outranks_shared_words() {
     let web = Web::start().await;
-    let decoy = "Many a doctor has written about medicine, and how doctors treat a poem or a high temperature in art is a long story.";
+    let decoy = "The doctor will give a talk on medicine at the high school.";
     let fact = "Physicians usually bring a fever down with paracetamol or ibuprofen.";
     web.results(&[
         web.page("/decoy", article("Essays", &format!("<p>{decoy}</p>"))),

@@ -110,8 +110,7 @@ async fn markdown_and_text_are_read_as_people_save_them() {
 
 #[tokio::test]
 async fn two_columns_are_read_one_after_the_other() {
-    let line =
-        |column: &str, row: u32| format!("the {column} column has line number {row} of its text and");
+    let line = |column: &str, row: u32| format!("the {column} column has line number {row} of its text and");
     let lines =
         (0..40).flat_map(|row| [(50, 720 - 12 * row, line("left", row)), (320, 720 - 12 * row, line("right", row))]);
     let page = read("paper.pdf", pdf::with_lines(&[lines.collect()], "")).await;

@@ -32,7 +32,11 @@ async fn a_page_is_requested_without_waiting_for_robots_txt() {
     let (url, watching) = (web.page("/moon", paragraph_page(FACT)), web.clone());
     web.on_async("/robots.txt", move |_| {
         let web = watching.clone();
-        async move { while web.requests("/moon").is_empty() { tokio::time::sleep(std::time::Duration::from_millis(5)).await } }
+        async move {
+            while web.requests("/moon").is_empty() {
+                tokio::time::sleep(std::time::Duration::from_millis(5)).await
+            }
+        }
     });
     assert_has(run(&web, &[], &["read", &url]).await.out, FACT);
 }

@@ -3,8 +3,10 @@
 mod answers;
 mod api;
 mod chat_faults;
+mod checker;
 mod commands;
 mod documents;
+mod evaluation;
 mod extraction;
 mod fetching;
 mod languages;

@@ -9,7 +9,7 @@ use crate::text;
 
 /// Gaps, in ems, that part words and that part cells or columns.
 const WORD_GAP: f32 = 0.12;
-const CELL_GAP: f32 = 1.3;
+const CELL_GAP: f32 = 0.85;
 const LEAST_COLUMN_LINES: usize = 4;
 const LEAST_COLUMN_WORDS: usize = 5;
 
@@ -73,6 +73,13 @@ impl Line {
 
 /// Rows of cells that are all running text are columns, not a table.
 fn by_column(rows: &[Line]) -> Vec<Line> {
+    // One line with a wide gap is only loosely set.
+    if let [row @ Line { cells, .. }] = rows
+        && let [first, .., last] = &cells[..]
+    {
+        let text = cells.iter().map(|cell| cell.text.as_str()).collect::<Vec<_>>().join(" ");
+        return vec![Line { cells: vec![Cell { text, left: first.left, right: last.right }], ..row.clone() }];
+    }
     let cells = || rows.iter().flat_map(|row| &row.cells);
     let wordy = cells().filter(|cell| text::word_count(&cell.text) >= LEAST_COLUMN_WORDS).count();
     if rows.len() < LEAST_COLUMN_LINES || wordy * 10 < cells().count() * 7 {

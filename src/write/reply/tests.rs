@@ -1,4 +1,4 @@
-use super::{prompt::declines, read_all};
+use super::read_all;
 use crate::domain::{Draft, Part};
 
 /// The reply with citations as `{n}` and sentences parted by `¦`, the same whole and a character at a time.
@@ -114,16 +114,4 @@ fn chunk_boundaries_never_change_the_result() {
     for _ in 0..3000 {
         read(&(0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>());
     }
-}
-
-#[test]
-fn a_models_own_refusal_is_known() {
-    for sentence in [
-        "The sources do not say.",
-        "The provided sources don't mention a date.",
-        "I could not find that in the search results.",
-    ] {
-        assert!(declines(sentence), "{sentence}");
-    }
-    assert!(!declines("The treaty does not mention tides."));
 }

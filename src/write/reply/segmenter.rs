@@ -1,7 +1,7 @@
 //! Cuts streamed Markdown into sentences. A list item, a table's row and a block of code are each at least one.
 //! A citation belongs to the sentence that it follows, on either side of the full stop.
 
-use pulldown_cmark::{Event, Options, Parser};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::Written;
 use crate::{
@@ -94,7 +94,8 @@ impl Segmenter {
             && !words.starts_with("```")
             && is_row == table_header.is_some()
             && text.contains(char::is_alphanumeric);
-        written.push(Written::Finished(Draft { id: self.id, parts, text, is_prose, table_header }));
+        let is_item = matches!(Parser::new(&words).next(), Some(Event::Start(Tag::List(_))));
+        written.push(Written::Finished(Draft { id: self.id, parts, text, is_prose, is_item, table_header }));
         self.id += 1;
     }
 }

@@ -1,0 +1,165 @@
+//! The names and negations in an English text.
+
+use std::collections::HashSet;
+
+use super::figures;
+use crate::text::terms;
+
+/// Capitalised, but no part of who or what is meant.
+const TITLES: [&str; 12] = ["mr", "mrs", "ms", "dr", "prof", "professor", "sir", "jr", "inc", "ltd", "yes", "no"];
+const NEGATIONS: [&str; 11] =
+    ["not", "no", "never", "none", "nor", "neither", "cannot", "nobody", "nothing", "without", "t"];
+/// Words that deny without a "not".
+const DENIALS: [&str; 13] = [
+    "deni", "deny", "fail", "lack", "refus", "reject", "unable", "declin", "impossib", "unlike", "free", "avoid", "ban",
+];
+
+/// Capitalised words, other than those that only open a sentence or follow a label.
+pub fn names(text: &str) -> Vec<String> {
+    let text = without_abbreviation_stops(text);
+    let words: Vec<&str> = text.split(' ').collect();
+    let mut names = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        let opens = index == 0 || words[index - 1].ends_with([':', '.', '!', '?', ';']) || word.starts_with(['"', '“']);
+        let runs_on = word.ends_with(char::is_alphabetic)
+            && words.get(index + 1).is_some_and(|next| next.starts_with(char::is_uppercase));
+        names.extend(
+            terms::words(word)
+                .filter(|part| is_name(part) && (!opens || runs_on || is_acronym(part)))
+                .map(str::to_owned),
+        );
+    }
+    names
+}
+
+/// The first word, which a capital does not show to be a name.
+pub fn opening_word(text: &str) -> Option<&str> {
+    terms::words(text).next().filter(|word| is_name(word) && !word.ends_with("ly"))
+}
+
+fn is_name(word: &str) -> bool {
+    let lowercase = word.to_lowercase();
+    let is_plain = terms::is_stop_word(&lowercase) || TITLES.contains(&lowercase.as_str()) || figures::is_month(word);
+    word.starts_with(char::is_uppercase) && word.chars().count() > 1 && (is_acronym(word) || !is_plain)
+}
+
+fn is_acronym(word: &str) -> bool {
+    word.len() > 1 && word.chars().all(|c| c.is_ascii_uppercase())
+}
+
+/// `U.S.` becomes `US`.
+fn without_abbreviation_stops(text: &str) -> String {
+    let words = text.split(' ').map(|word| {
+        if word.matches('.').count() > 1 && !word.contains(char::is_lowercase) {
+            word.replace('.', "")
+        } else {
+            word.to_owned()
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Each run of capitalised words, with its initials.
+fn initialled(text: &str) -> Vec<(String, Vec<&str>)> {
+    let words: Vec<&str> =
+        terms::words(text).filter(|word| !["of", "and", "for", "the", "The"].contains(word)).collect();
+    let runs = words
+        .chunk_by(|a, b| a.starts_with(char::is_uppercase) && b.starts_with(char::is_uppercase))
+        .filter(|run| run.len() > 1);
+    runs.map(|run| (run.iter().filter_map(|word| word.chars().next()).collect(), run.to_vec())).collect()
+}
+
+/// The words of a source, for looking names up in.
+pub struct Mentions {
+    words: HashSet<String>,
+    /// The starts of words, by which "Chinese" finds "China".
+    stems: HashSet<String>,
+    acronyms: Vec<String>,
+    initials: Vec<String>,
+}
+
+impl Mentions {
+    pub fn of(text: &str) -> Self {
+        let text = without_abbreviation_stops(text);
+        let words: HashSet<String> = terms::words(&text).map(terms::folded).collect();
+        Self {
+            stems: words.iter().map(|word| root(word).to_owned()).collect(),
+            words,
+            acronyms: terms::words(&text).filter(|word| is_acronym(word)).map(str::to_owned).collect(),
+            initials: initialled(&text).into_iter().map(|(initials, _)| initials).collect(),
+        }
+    }
+
+    /// `claim` is the text that the name stands in, which may spell out an acronym.
+    pub fn has(&self, name: &str, claim: &str) -> bool {
+        let folded = terms::folded(name);
+        let is_shortened = || {
+            initialled(claim).iter().any(|(initials, run)| {
+                run.contains(&name)
+                    && self.acronyms.iter().any(|acronym| initials.contains(acronym) || acronym.starts_with(initials))
+            })
+        };
+        let is_spelled_out = || {
+            is_acronym(name)
+                && (self.initials.iter().any(|initials| initials.contains(name))
+                    || self.acronyms.iter().any(|longer| longer.starts_with(name)))
+        };
+        self.words.contains(&folded) || self.stems.contains(root(&folded)) || is_spelled_out() || is_shortened()
+    }
+}
+
+/// Without the endings of plurals and of names for a country's people.
+fn root(word: &str) -> &str {
+    let endings = ["ians", "ian", "ans", "ese", "ish", "an", "ia", "ic", "es", "s", "a", "e", "y", "i", "o"];
+    endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|root| root.len() > 3)).unwrap_or(word)
+}
+
+/// The terms that directly follow a negation.
+pub fn negated_terms(text: &str) -> HashSet<u32> {
+    let mut negated = HashSet::new();
+    for clause in text.to_lowercase().split([',', ';', '.', '—', '(']) {
+        let words: Vec<&str> = terms::words(clause).collect();
+        for (index, _) in words.iter().enumerate().filter(|(_, word)| NEGATIONS.contains(word)) {
+            let is_idiom = words.get(index + 1).is_some_and(|next| ["only", "just"].contains(next))
+                || (words[index] == "t" && !clause.contains("n't") && !clause.contains("n’t"));
+            negated.extend(terms::hashed_terms(&words[index + 1..].join(" ")).into_iter().take(if is_idiom {
+                0
+            } else {
+                2
+            }));
+        }
+    }
+    negated
+}
+
+pub fn has_denial(text: &str) -> bool {
+    terms::words(&text.to_lowercase()).any(|word| {
+        NEGATIONS.contains(&word) || DENIALS.iter().any(|start| word.starts_with(start) && word.len() < start.len() + 4)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn missing(claim: &str, source: &str) -> Vec<String> {
+        let mentions = Mentions::of(source);
+        names(claim).into_iter().filter(|name| !mentions.has(name, claim)).collect()
+    }
+
+    #[test]
+    fn a_name_is_found_under_its_other_forms() {
+        assert!(
+            missing("Ships from the U.S. met Chinese ships.", "The United States and China sent ships.").is_empty()
+        );
+        assert!(missing("It joined the European Union in May.", "It joined the EU.").is_empty());
+        assert!(missing("It is Dr Muller's café.", "Müller owns it.").is_empty());
+        assert_eq!(missing("Port Elm is in Austria.", "Port Oak is in Australia."), ["Elm", "Austria"]);
+    }
+
+    #[test]
+    fn a_negation_reaches_the_next_words_only() {
+        assert_eq!(negated_terms("It doesn't cause high tides, but winds do."), terms::term_set("cause high"));
+        assert!(negated_terms("Not only tides rise.").is_empty());
+    }
+}
