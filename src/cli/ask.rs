@@ -57,12 +57,11 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
                 writeln!(output, "\n\n(That was the model thinking. Its answer follows.)\n")?;
             }
             for sentence in &settled.answer.sentences[fresh] {
-                write!(
-                    output,
-                    "{}{}",
-                    sentence.markdown(),
-                    sentence.flag().map(|word| format!(" ({word})")).unwrap_or_default()
-                )?;
+                let flag = sentence.flag().map(|word| format!(" ({word})")).unwrap_or_default();
+                // A quotation's Markdown is all escapes, which a terminal would show.
+                let text =
+                    if settled.answer.model.is_some() { sentence.markdown() } else { unescaped(&sentence.markdown()) };
+                write!(output, "{text}{flag}")?;
                 has_text = true;
             }
             output.flush()?;
@@ -82,6 +81,14 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         Status::Insufficient => Ok(ExitCode::from(3)),
         _ => Err(Failure::Failed(answer.error.map(|error| error.message).unwrap_or_default())),
     }
+}
+
+fn unescaped(markdown: &str) -> String {
+    if markdown.trim_start().starts_with("```") {
+        return markdown.to_owned();
+    }
+    let mut chars = markdown.chars();
+    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
 }
 
 /// On a terminal each count of pages overwrites the last.

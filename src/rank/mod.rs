@@ -23,6 +23,7 @@ const EMBEDDED_MULTILINGUAL: usize = 40;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
 const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
+const MANY_PASSAGES: usize = 12;
 const SHORT_BYTES: usize = 100;
 const COSINE_WEIGHT: f32 = 1.5;
 const PRIOR_WEIGHT: f32 = 0.1;
@@ -161,9 +162,18 @@ fn passage<'a>(found: &'a [Evidence], scored: &Scored) -> &'a Passage {
 fn relevance(passages: &[Scored]) -> Relevance {
     let best = |score: fn(&Scored) -> Option<f32>| passages.iter().filter_map(score).max_by(f32::total_cmp);
     let coverage = best(|scored| Some(scored.coverage)).unwrap_or(0.0);
-    let (score, [weak, fair, strong]) = match (best(|scored| scored.rerank), best(|scored| scored.cosine)) {
-        (Some(rerank), _) => (rerank, [-6.0, -3.0, 0.0]),
-        (None, Some(cosine)) => (cosine + coverage / 2.0, [0.35, 0.5, 0.8]),
+    let mut reranks: Vec<f32> = passages.iter().filter_map(|scored| scored.rerank).collect();
+    reranks.sort_by(|a, b| b.total_cmp(a));
+    reranks.truncate(3);
+    let (score, [weak, fair, strong]) = match (reranks.first(), best(|scored| scored.cosine)) {
+        (Some(0.0..), _) => return Relevance::Strong,
+        (Some(&best), _) if passages.len() < MANY_PASSAGES => (best, [-7.0, -4.0, f32::INFINITY]),
+        // Among many with no clear match, several signals together tell a near miss from a stray hit.
+        (Some(_), cosine) => {
+            let rerank = reranks.iter().sum::<f32>() / reranks.len() as f32;
+            (rerank + 10.0 * cosine.unwrap_or(0.5) + 5.0 * coverage, [-1.5, 4.2, f32::INFINITY])
+        }
+        (None, Some(cosine)) => (cosine + 0.7 * coverage, [0.35, 0.55, 0.9]),
         (None, None) => (coverage, [0.2, 0.34, 0.6]),
     };
     match score {

@@ -16,7 +16,7 @@ const COMMON_WORDS: [(Lang, &str); 9] = [
     ),
     (
         Lang::Deu,
-        "der die das was wer wie warum wann wo welche welcher welches welchem welchen ist sind wurde wurden hat und von in für mit den dem des ein eine im viele nicht wird gibt es war an",
+        "der die das was wer wie wieso weshalb woher wodurch wofür warum wann wo welche welcher welches welchem welchen ist sind wurde wurden hat und von in für mit den dem des ein eine im viele nicht wird gibt es war an",
     ),
     (
         Lang::Spa,
@@ -98,6 +98,10 @@ impl Language {
         if votes >= 2 && (votes * 10 >= words.len() || voted == Lang::Eng) {
             return Self(voted);
         }
+        let agrees = || whatlang::Detector::with_allowlist(vec![Lang::Eng, voted]).detect_lang(sample) == Some(voted);
+        if voted != Lang::Eng && sample.ends_with('?') && agrees() {
+            return Self(voted);
+        }
         let has_accents = words.iter().any(|word| !word.is_ascii());
         let guess = whatlang::detect(sample)
             .filter(|guess| guess.is_reliable() || (has_accents && votes == 0 && words.len() > 3));
@@ -166,6 +170,8 @@ mod tests {
             ("la liga standings", "en"),
             ("What is the meaning of 潮汐?", "en"),
             ("Wie entstehen die Gezeiten?", "de"),
+            ("Steigen Ebbe und Flut?", "de"),
+            ("Die Hard sequel release date?", "en"),
             ("¿Qué causa las mareas?", "es"),
             ("Pourquoi la mer monte-t-elle ?", "fr"),
             ("Что вызывает приливы?", "ru"),

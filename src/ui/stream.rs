@@ -49,7 +49,7 @@ impl StreamedPage {
                 html.push_str(r#"<div class="prose">"#);
                 Vec::new()
             });
-            for run in layout::runs(&answer.sentences[..fresh.end]).iter().filter(|run| fresh.contains(&run.sentence)) {
+            for run in layout::runs(&answer.sentences).iter().filter(|run| fresh.contains(&run.sentence)) {
                 move_to(open, &run.blocks, &mut html);
                 html += &render(|| prose::run(answer, run));
             }

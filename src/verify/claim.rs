@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::{
-    domain::Draft,
+    domain::{Draft, Part},
     text::{self, quoting, sentences, terms},
 };
 
@@ -26,7 +26,8 @@ static ATTRIBUTION: LazyLock<Regex> = LazyLock::new(|| {
 /// What the sentences so far have set up.
 #[derive(Default)]
 pub struct Context {
-    subject: Option<String>,
+    /// The last singular subject and the last plural one.
+    subjects: [Option<String>; 2],
     lead_in: Option<String>,
 }
 
@@ -36,7 +37,7 @@ impl Context {
         let own = ATTRIBUTION.replace_all(&draft.text, "").into_owned();
         if !draft.is_prose || own.ends_with([':', '?']) {
             self.lead_in = own.strip_suffix(':').map(str::to_owned);
-            self.subject = subject_of(&own).or(self.subject.take());
+            self.note_subject(&own);
             return None;
         }
         let claim = match (&draft.table_header, &self.lead_in) {
@@ -46,16 +47,32 @@ impl Context {
             }
             _ if sentences::leans_back(&own) => self.resolved(own),
             _ => {
-                self.subject = subject_of(&own);
+                self.note_subject(&own);
                 own
             }
         };
         if !draft.is_item {
             self.lead_in = None;
         }
-        let said = terms::term_set(&claim);
-        (!said.is_empty() && (said.len() > 1 || !claim.to_lowercase().starts_with(['y', 'n']) || claim.len() > 4))
-            .then_some(claim)
+        // "Yes." and a few words that were cut off assert nothing, unless the writer cites a source for them.
+        let is_cited = draft.parts.iter().any(|part| matches!(part, Part::Cite(_)));
+        let is_bare = ["yes", "no"].contains(&claim.trim_end_matches(['.', '!']).to_lowercase().as_str());
+        (!is_bare && terms::term_set(&claim).len() >= if is_cited { 1 } else { 2 }).then_some(claim)
+    }
+
+    fn note_subject(&mut self, sentence: &str) {
+        match subject_of(sentence) {
+            Some(subject) => {
+                let is_plural = subject.contains(" and ") || (subject.ends_with('s') && !subject.ends_with("ss"));
+                // A name may only look plural, as Paris does, and then "it" has nothing older to mean.
+                if is_plural && self.subjects[0].is_some() {
+                    self.subjects[1] = Some(subject);
+                } else {
+                    self.subjects = [Some(subject.clone()), Some(subject)];
+                }
+            }
+            None => self.subjects = [None, None],
+        }
     }
 
     fn resolved(&self, sentence: String) -> String {
@@ -64,7 +81,7 @@ impl Context {
         let is_dummy = pronoun == "It"
             && rest.split(' ').take(4).any(|word| ["that", "whether", "to", "if"].contains(&word))
             && rest.starts_with("is ");
-        match (pronoun, &self.subject) {
+        match (pronoun, &self.subjects[usize::from(pronoun.starts_with("The"))]) {
             ("He" | "She" | "It" | "They", Some(subject)) if !is_dummy => format!("{subject} {rest}"),
             ("His" | "Her" | "Its" | "Their", Some(subject)) => format!("{subject}'s {rest}"),
             _ => sentence,
@@ -107,6 +124,8 @@ mod tests {
             ),
             ("The Elm Bridge opened in 1932.", false, Some("The Elm Bridge opened in 1932.")),
             ("It is 500 m long.", false, Some("The Elm Bridge is 500 m long.")),
+            ("Lorries are banned.", false, Some("Lorries are banned.")),
+            ("They are heavy.", false, Some("Lorries are heavy.")),
             ("Its deck is steel.", false, Some("The Elm Bridge's deck is steel.")),
             ("The bridge carries:", false, None),
             ("Trams", true, Some("The bridge carries Trams")),

@@ -74,6 +74,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
     pub written: String,
+    start: usize,
     value: f64,
     /// How far off a source's figure may be, when this one is plainly rounded.
     tolerance: f64,
@@ -98,6 +99,22 @@ impl Figure {
 /// The figures that a claim asserts.
 pub fn asserted(text: &str) -> Vec<Figure> {
     all(text).into_iter().filter(|figure| figure.kind != Kind::Incidental).collect()
+}
+
+/// The claim with each number spelled as the source spells it, because models compare spellings, not values.
+pub fn respelled(claim: &str, source: &str) -> String {
+    // Part of a date or of a range of years does not read as its value alone.
+    let stands_alone = |figure: &Figure| {
+        figure.kind == Kind::Number && matches!(&all(&figure.written)[..], [alone] if alone.value == figure.value)
+    };
+    let stated: Vec<Figure> = all(source).into_iter().filter(stands_alone).collect();
+    let mut respelled = claim.to_owned();
+    for figure in all(claim).iter().rev().filter(|figure| stands_alone(figure)) {
+        if let Some(same) = stated.iter().find(|other| other.value == figure.value) {
+            respelled.replace_range(figure.start..figure.start + figure.written.len(), &same.written);
+        }
+    }
+    respelled
 }
 
 pub fn is_month(word: &str) -> bool {
@@ -133,7 +150,13 @@ pub fn all(text: &str) -> Vec<Figure> {
     let tokens: Vec<regex::Match> = TOKEN.find_iter(text).collect();
     let (mut figures, mut at) = (Vec::new(), 0);
     while let Some(token) = tokens.get(at) {
-        let exact = |value: f64, kind| Figure { written: token.as_str().to_owned(), value, tolerance: 0.0, kind };
+        let exact = |value: f64, kind| Figure {
+            written: token.as_str().to_owned(),
+            start: token.start(),
+            value,
+            tolerance: 0.0,
+            kind,
+        };
         let (before, after) = (&text[..token.start()], &text[token.end()..]);
         if let Ok(date) = jiff::civil::Date::strptime("%Y-%m-%d", token.as_str()) {
             figures.extend([
@@ -143,7 +166,10 @@ pub fn all(text: &str) -> Vec<Figure> {
             ]);
         } else if let Some(month) = month(token.as_str()) {
             // "May" and "March" also open sentences as verbs.
-            if !before.is_empty() || after.trim_start().starts_with(char::is_numeric) {
+            if !before.is_empty()
+                || !["May", "March"].contains(&token.as_str())
+                || after.trim_start().starts_with(char::is_numeric)
+            {
                 figures.push(exact(month as f64, Kind::Month));
             }
         } else if let Some((figure, length)) = number(text, &tokens, at) {
@@ -212,7 +238,13 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
         || (end == start + 1 && ["one", "first", "second", "zero"].iter().any(|word| word.eq_ignore_ascii_case(first)));
     let written = text[tokens[start].start()..tokens[end - 1].end()].to_owned();
     Some((
-        Figure { written, value, tolerance, kind: if is_incidental { Kind::Incidental } else { Kind::Number } },
+        Figure {
+            written,
+            start: tokens[start].start(),
+            value,
+            tolerance,
+            kind: if is_incidental { Kind::Incidental } else { Kind::Number },
+        },
         end - start,
     ))
 }
@@ -244,6 +276,14 @@ mod tests {
         ] {
             assert!(agree(claim, source), "{claim}");
         }
+    }
+
+    #[test]
+    fn a_claim_takes_the_sources_spelling() {
+        assert_eq!(
+            respelled("7 of 1200 came in 2020.", "Seven of 1,200 came in 2019–20."),
+            "Seven of 1,200 came in 2020."
+        );
     }
 
     #[test]

@@ -19,6 +19,8 @@ const SUPPORTED_SCORE: f32 = 0.5;
 /// The most that a claim with a disagreement can score.
 const OVERRULED_SCORE: f32 = 0.2;
 pub const ENGLISH_ONLY: &str = "The checker judges English only.";
+/// Words match by chance in a longer source, but a very long one must not outweigh what its sentences say.
+const LONG_SOURCE_TERMS: usize = 80;
 const CONTRADICTION_CHANCE: f32 = 0.8;
 /// Below this the entailment model calls mere changes of subject contradictions.
 const SAME_SUBJECT: f32 = 0.5;
@@ -85,13 +87,15 @@ pub async fn signals(
 ) -> Result<Signals, ModelError> {
     let closest = statements[evidence[0]];
     let premise = premise::text_of(evidence, statements);
+    let figure = missing_figure(claim, &premise);
+    let claim = &figures::respelled(claim, &premise);
     let (reading, relevance) = tokio::try_join!(models.entail(&premise, claim), models.relevance(claim, &premise))?;
 
     let source = statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join(" ");
     let (claimed, present) =
         (terms::term_set(claim), statements.iter().flat_map(|statement| statement.terms.iter().copied()).collect());
     let near = terms::coverage(&claimed, &closest.terms);
-    let (figure, name) = (missing_figure(claim, &premise), missing_names(claim, &source));
+    let name = missing_names(claim, &source);
     let is_flipped = flips_negation(claim, closest);
     let features = vec![
         reading.margin(),
@@ -105,7 +109,7 @@ pub async fn signals(
         (1.0 + claimed.len() as f32).ln(),
         (1.0 + name.len() as f32).ln(),
         (1.0 + names::names(claim).len() as f32).ln(),
-        (1.0 + terms::hashed_terms(&source).len() as f32).ln(),
+        (1.0 + terms::hashed_terms(&source).len().min(LONG_SOURCE_TERMS) as f32).ln(),
     ];
     let swapped = swapped_name(claim, &name, &source, closest);
     let disagreement = match (figure, swapped) {
@@ -126,9 +130,16 @@ pub async fn signals(
 pub async fn conflicts(models: &Models, claim: &str, other: &Statement) -> Result<bool, ModelError> {
     const SAME_STATEMENT: f32 = 0.65;
     const SURE: f32 = 0.95;
+    // "The Sun also causes tides" adds to a claim about the Moon.
+    if terms::words(&other.text).any(|word| ["also", "too", "another"].contains(&word.to_lowercase().as_str())) {
+        return Ok(false);
+    }
     let claimed = terms::term_set(claim);
     let has_other_figure = missing_figure(claim, &other.text).is_some() && missing_figure(&other.text, claim).is_some();
-    let has_other_name = swapped_name(claim, &missing_names(claim, &other.text), &other.text, other).is_some();
+    // A capital at the start of a sentence is too little on which to say that sources disagree.
+    let missing = missing_names(claim, &other.text);
+    let has_other_name = swapped_name(claim, &missing, &other.text, other)
+        .is_some_and(|name| missing.contains(&name) && !claim.starts_with(&name) || missing.len() > 1);
     let may_conflict = terms::coverage(&claimed, &other.terms) >= SAME_STATEMENT
         && (has_other_figure || has_other_name || flips_negation(claim, other));
     Ok(may_conflict && matches!(models.entail(&other.text, claim).await?, Entailment { contradiction: SURE.., .. }))

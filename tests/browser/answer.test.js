@@ -25,7 +25,7 @@ for (const javaScriptEnabled of [true, false]) {
     await web.finish(" also causes ocean tides [2].\n\n- One\n- Two\n\n| Body | Tide |\n|---|---|\n| Moon | High |");
     await page.getByRole("button", { name: "Retry" }).waitFor();
     assert.equal(await shown(page, ".progress, .stop").count(), 0);
-    assert.deepEqual(await page.locator(".prose :is(li, th, td)").allInnerTexts(), ["One", "Two", "Body", "Tide", "Moon", "High"]);
+    assert.deepEqual(await page.locator(".prose :is(li, th, td) .sentence").filter({ hasText: /\w/ }).allInnerTexts(), ["One", "Two", "Body", "Tide", "Moon", "High"]);
 
     await page.locator(".chip").nth(1).hover();
     assert.equal(await shown(page, ".card q").innerText(), OTHER_FACT);

@@ -39,6 +39,7 @@ test("a citation's link finds the words in any script and through any markup", a
     await page.goto(`${url}search?q=${encodeURIComponent(question)}`);
     await page.getByRole("button", { name: "Retry" }).waitFor();
     await page.reload();
+    assert.ok(await page.locator(".chip").count(), await page.locator("main").innerText());
     await assertOpenedAt(await follow(() => page.locator(".chip").first().click()), "#fact");
   }
   assertClean();

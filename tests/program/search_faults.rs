@@ -34,7 +34,8 @@ async fn a_failed_search_is_told_apart_from_an_empty_one() {
 
 #[tokio::test]
 async fn the_next_provider_answers_while_the_first_rests() {
-    let faults: [(fn(&Web), &str); 5] = [
+    type Fault = fn(&Web);
+    let faults: [(Fault, &str); 5] = [
         (|first| first.json("/search", 502, json!({})), "not available"),
         (|first| drop(first.never_replies("/search")), "did not reply in time"),
         (|first| first.json("/search", 432, json!({"detail": {"error": "plan limit"}})), "quota"),
