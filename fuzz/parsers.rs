@@ -35,6 +35,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     chunk::assert_sound(&chunk::chunk(page));
 
     figures::respelled(input, &input.replace(',', ""));
-    let mentions = names::Mentions::of(input);
-    names::names(input).iter().for_each(|name| drop(mentions.has(name, input)));
+    let mentions = names::Mentions::of(input, input);
+    names::names(input).iter().for_each(|name| drop(mentions.has(name)));
 });

@@ -131,7 +131,7 @@ async fn serve(settings: Settings) -> Outcome {
     }
     let warming = app.clone();
     tokio::spawn(async move { warming.warm_up().await });
-    server::serve(app, listener).await?;
+    server::serve(app, listener).await;
     Ok(ExitCode::SUCCESS)
 }
 

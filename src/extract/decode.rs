@@ -9,19 +9,21 @@ use regex::bytes::Regex;
 use super::ExtractError;
 
 static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i-u)<(?:meta|\?xml)[^>]+(?:charset|encoding)\s*=\s*["']?([\w-]+)"#).expect("a valid pattern")
+    Regex::new(r#"(?i-u)(?:<meta|^<\?xml)[^>]+(?:charset|encoding)\s*=\s*["']?([\w-]+)"#).expect("a valid pattern")
 });
 const HEAD_BYTES: usize = 8 << 10;
 const GUESS_BYTES: usize = 256 << 10;
 
-pub fn text(bytes: &[u8], media_type: Option<&mime::Mime>) -> Result<String, ExtractError> {
+/// Only markup declares its own charset; other text merely quotes such tags.
+pub fn text(bytes: &[u8], media_type: Option<&mime::Mime>, is_markup: bool) -> Result<String, ExtractError> {
     let in_header =
         media_type.and_then(|media_type| Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes()));
     let in_page = || {
         Encoding::for_label(&DECLARED.captures(&bytes[..bytes.len().min(HEAD_BYTES)])?[1])
             .map(Encoding::output_encoding)
     };
-    let (text, ..) = in_header.or_else(in_page).unwrap_or_else(|| guess(bytes)).decode(bytes);
+    let (text, ..) =
+        in_header.or_else(|| is_markup.then(in_page).flatten()).unwrap_or_else(|| guess(bytes)).decode(bytes);
     let start = crate::text::first_chars(&text, 2048);
     let controls = start.chars().filter(|c| c.is_ascii_control() && !c.is_ascii_whitespace()).count();
     if controls > 2 && controls * 50 > start.len() {

@@ -56,8 +56,10 @@ fn parse(label: &Label, bytes: Vec<u8>) -> Result<Page, ExtractError> {
         return pdf::read(bytes);
     }
     let media_type = label.content_type.as_deref().and_then(|value| value.parse::<mime::Mime>().ok());
-    let text = decode::text(&bytes, media_type.as_ref())?;
-    let page = match format(media_type.as_ref(), &label.name, &text) {
+    let format =
+        format(media_type.as_ref(), &label.name, &encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0);
+    let text = decode::text(&bytes, media_type.as_ref(), matches!(format, Format::Html))?;
+    let page = match format {
         Format::Html => html::main_content(&text)?,
         Format::Markdown => plain::markdown(&text)?,
         Format::Plain => plain::text(&text),
@@ -65,14 +67,14 @@ fn parse(label: &Label, bytes: Vec<u8>) -> Result<Page, ExtractError> {
     if page.blocks.is_empty() { Err(ExtractError::Empty) } else { Ok(page) }
 }
 
-fn format(media_type: Option<&mime::Mime>, name: &str, text: &str) -> Format {
+fn format(media_type: Option<&mime::Mime>, name: &str, start: &str) -> Format {
     let extension = name.rsplit_once('.').unwrap_or_default().1.to_lowercase();
     match (media_type.map(mime::Mime::essence_str), extension.as_str()) {
         (Some("text/html" | "application/xhtml+xml"), _) => Format::Html,
         (Some("text/markdown" | "text/x-markdown"), _) | (_, "md" | "markdown") => Format::Markdown,
         (Some("text/plain"), _) | (_, "txt") => Format::Plain,
         (_, "html" | "htm" | "xhtml") => Format::Html,
-        _ if text.trim_start().starts_with('<') => Format::Html,
+        _ if start.trim_start().starts_with('<') => Format::Html,
         _ => Format::Plain,
     }
 }

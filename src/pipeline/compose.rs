@@ -4,7 +4,7 @@ use futures::{StreamExt, stream::FuturesOrdered};
 
 use super::{Asking, Findings};
 use crate::{
-    domain::{Event, Evidence, Part, Progress, Status},
+    domain::{Event, Evidence, Part, Progress, Status, Verdict},
     models::chat::{Chat, ChatError, Reply},
     verify::{Checker, Context},
     write::{ReplyReader, Written, prompt, quotes},
@@ -74,6 +74,7 @@ impl Asking<'_> {
         let mut writing = written(reply, sources.len()).boxed().fuse();
         let (mut checks, mut context) = (FuturesOrdered::new(), Context::default());
         let (mut declines, mut failure, mut unchecked) = (None, None, None);
+        let (mut is_flat_refusal, mut has_support) = (false, false);
         loop {
             tokio::select! {
                 biased;
@@ -82,11 +83,13 @@ impl Asking<'_> {
                     Some(Ok(Written::Finished(draft))) => {
                         let is_refusal = prompt::declines(&draft.text);
                         declines.get_or_insert(is_refusal);
+                        is_flat_refusal |= draft.id == 0 && draft.text == prompt::DECLINE;
                         let claim = context.claim(&draft).filter(|_| !is_refusal);
                         checks.push_back(checker.settle(draft, claim, self.language));
                     }
                     Some(Ok(Written::Reset)) => {
                         (checks, context, declines) = (FuturesOrdered::new(), Context::default(), None);
+                        (is_flat_refusal, has_support) = (false, false);
                         (self.emit)(Event::Reset);
                     }
                     Some(Err(error)) => failure = Some(error),
@@ -95,6 +98,7 @@ impl Asking<'_> {
                 },
                 Some((sentence, error)) = checks.next() => {
                     unchecked = unchecked.or(error);
+                    has_support |= sentence.verdict == Verdict::Supported;
                     (self.emit)(Event::Sentence(Box::new(sentence)));
                 }
                 else => break,
@@ -108,14 +112,15 @@ impl Asking<'_> {
             (_, Some(error)) => {
                 self.notice("cut_short", format!("This answer was cut short. {}", chat.explain(&error)))
             }
-            (Some(true), None) => {
+            // One that goes on to give what the sources do say is a partial answer.
+            (Some(true), None) if is_flat_refusal || !has_support => {
                 self.notice(
                     "not_in_sources",
                     "The model found no answer in the sources. Try other words, or look at the closest passages.",
                 );
                 return Ok(Status::Insufficient);
             }
-            (Some(false), None) => {}
+            (Some(_), None) => {}
         }
         Ok(Status::Answered)
     }

@@ -6,23 +6,27 @@ mod error;
 mod guard;
 mod pages;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Router, ServiceExt,
+    Router,
     extract::{DefaultBodyLimit, Request},
     middleware,
     routing::{get, post},
-    serve::ListenerExt,
+    serve::Listener,
 };
-use tokio::{net::TcpListener, sync::broadcast};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::{net::TcpListener, sync::broadcast, task::JoinSet};
 use tower::Layer;
 use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
 
 use crate::{app::App, ui::Site};
 
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+const SHUTDOWN_GRACE: Duration = Duration::from_millis(300);
 /// Proxies such as nginx hold back a stream unless told not to.
 const UNBUFFERED: (&str, &str) = ("x-accel-buffering", "no");
 
@@ -39,7 +43,7 @@ pub fn documents_url(base: &str) -> String {
     format!("{base}/documents/")
 }
 
-pub async fn serve(app: Arc<App>, listener: TcpListener) -> io::Result<()> {
+pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let base = app.settings.server.base_path.clone();
     let site = Site {
         assets: format!("{base}/assets/{}", *assets::VERSION),
@@ -48,16 +52,23 @@ pub async fn serve(app: Arc<App>, listener: TcpListener) -> io::Result<()> {
     };
     let router = router(Arc::new(Server { app: app.clone(), site, takeovers: broadcast::Sender::new(256) }));
     let service = tower::util::MapRequestLayer::new(move |request| without_base(&base, request)).layer(router);
-    // Without this, small events wait for the acknowledgement of the one before.
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let mut serving = std::pin::pin!(
-        axum::serve(listener, service.into_make_service()).with_graceful_shutdown(interrupted()).into_future()
-    );
-    tokio::select! {
-        result = &mut serving => return result,
-        () = interrupted() => app.stop_all(),
+    let mut http = hyper::server::conn::http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
+    let (mut connections, mut interrupted) = (JoinSet::new(), std::pin::pin!(interrupted()));
+    loop {
+        tokio::select! {
+            (stream, _) = Listener::accept(&mut listener) => {
+                // Without this, small events wait for the acknowledgement of the one before.
+                let _ = stream.set_nodelay(true);
+                connections.spawn(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service.clone())));
+            }
+            Some(_) = connections.join_next() => {}
+            () = &mut interrupted => break,
+        }
     }
-    tokio::time::timeout(SHUTDOWN_GRACE, serving).await.unwrap_or(Ok(()))
+    // Open streams get the time to say that their answers were stopped.
+    app.stop_all();
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.join_all()).await;
 }
 
 fn router(server: Arc<Server>) -> Router {
@@ -80,13 +91,13 @@ fn router(server: Arc<Server>) -> Router {
         .fallback(pages::not_found)
         .method_not_allowed_fallback(api::wrong_method)
         .layer(DefaultBodyLimit::max(server.app.settings.server.max_request_bytes))
-        .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
+        .layer(RequestBodyTimeoutLayer::new(SILENCE_TIMEOUT))
         .layer(middleware::from_fn_with_state(server.clone(), guard::guard))
         .with_state(server)
 }
 
 /// Some proxies pass the prefix on and some strip it, so a path works both ways.
-fn without_base(base: &str, mut request: Request) -> Request {
+fn without_base<B>(base: &str, mut request: Request<B>) -> Request<B> {
     let whole = request.uri().path_and_query().map_or("", |whole| whole.as_str());
     let rest =
         whole.strip_prefix(base).filter(|rest| !base.is_empty() && (rest.is_empty() || rest.starts_with(['/', '?'])));

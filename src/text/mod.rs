@@ -35,7 +35,11 @@ pub fn word_count(text: &str) -> usize {
     text.split_whitespace().count() + unspaced / 2
 }
 
-/// A digit's superscript form. Anything else stays as it is.
+/// The superscript form of a digit or a sign. Anything else stays as it is.
 pub fn raised(c: char) -> char {
-    c.to_digit(10).map_or(c, |digit| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize])
+    match c {
+        '-' | '−' => '⁻',
+        '+' => '⁺',
+        _ => c.to_digit(10).map_or(c, |digit| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize]),
+    }
 }

@@ -16,13 +16,24 @@ static FOOTNOTE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// A page's own marks must never be mistaken for ibid's citations. `a[1]` is an index, not a mark.
+/// A page's own marks must never be mistaken for ibid's citations. Code, `a[1]` and an interval are not marks.
 pub fn without_footnotes(text: &str) -> Cow<'_, str> {
+    let (mut seen, mut in_code) = (0, false);
     FOOTNOTE.replace_all(text, |found: &regex::Captures| {
-        let mark = found.get_match();
-        let is_index = mark.as_str().starts_with('[') && ends_in_identifier(&text[..mark.start()]);
-        if is_index { mark.as_str().to_owned() } else { String::new() }
+        let (mark, before) = (found.get_match().as_str(), &text[..found.get_match().start()]);
+        in_code ^= before[seen..].matches('`').count() % 2 == 1;
+        seen = before.len();
+        let is_text = in_code
+            || (mark.starts_with('[') && ends_in_identifier(before))
+            || (mark.contains(',') && introduces_values(before));
+        if is_text { mark.to_owned() } else { String::new() }
     })
+}
+
+/// Whether brackets after this text hold values rather than references.
+pub fn introduces_values(text: &str) -> bool {
+    let last = text.trim_end().rsplit([' ', '\n']).next().unwrap_or_default();
+    ["interval", "range", "list", "array", "vector", "tuple", "set", "within", "between", "=", "∈"].contains(&last)
 }
 
 /// Whether the text ends in a name that only a program would use, such as `a` or `row_list`.
@@ -103,7 +114,11 @@ fn link(evidence: &Evidence, units: Range<usize>) -> String {
 
 /// A browser matches each end of a fragment within one cell or line, and footnote marks may be spelled otherwise there.
 fn runs(text: &str) -> Vec<&str> {
-    let runs = text.lines().flat_map(|line| line.split(Page::CELL_GAP)).flat_map(|cell| FOOTNOTE.split(cell));
+    let runs = text
+        .lines()
+        .flat_map(|line| line.split(Page::CELL_GAP))
+        .flat_map(|cell| cell.split('`'))
+        .flat_map(|cell| FOOTNOTE.split(cell));
     runs.map(str::trim).filter(|run| run.contains(char::is_alphanumeric)).collect()
 }
 
@@ -142,6 +157,8 @@ mod tests {
     #[test]
     fn footnote_marks_go_and_other_brackets_stay() {
         let text = "Tides[12] rise [3, 4] twice.[note 2] In [2024] a[1] lay in [0, 1].";
+        let values = "Sort `[3, 1]` and `items[1]` in the range [1, 5].";
+        assert_eq!(without_footnotes(values), values);
         assert_eq!(without_footnotes(text), "Tides rise twice. In [2024] a[1] lay in [0, 1].");
     }
 

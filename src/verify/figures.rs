@@ -64,6 +64,35 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
+/// Each entry is the spellings of one unit.
+const MEASURES: [&str; 26] = [
+    "m metre meter",
+    "km kilometre kilometer",
+    "cm centimetre centimeter",
+    "mm millimetre millimeter",
+    "ft foot feet",
+    "mi mile",
+    "inch inche",
+    "yd yard",
+    "kg kilogram kilo",
+    "g gram",
+    "mg milligram",
+    "lb pound",
+    "oz ounce",
+    "ton tonne",
+    "l litre liter",
+    "ml",
+    "gallon",
+    "acre",
+    "ha hectare",
+    "second sec",
+    "minute min",
+    "hour hr",
+    "day",
+    "week",
+    "month",
+    "year",
+];
 const HEDGES: [&str; 11] =
     ["about", "around", "nearly", "almost", "roughly", "approximately", "over", "than", "some", "estimated", "under"];
 
@@ -73,8 +102,10 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
-    pub written: String,
+    written: String,
     start: usize,
+    /// Its place in `MEASURES`.
+    measure: Option<usize>,
     value: f64,
     /// How far off a source's figure may be, when this one is plainly rounded.
     tolerance: f64,
@@ -90,9 +121,19 @@ pub enum Kind {
 }
 
 impl Figure {
+    /// As written, with its unit.
+    pub fn label(&self) -> String {
+        let unit = self.measure.and_then(|measure| MEASURES[measure].split(' ').next());
+        unit.map_or_else(|| self.written.clone(), |unit| format!("{} {unit}", self.written))
+    }
+
     pub fn is_among(&self, others: &[Figure]) -> bool {
         let agrees = |other: &Figure| (self.value - other.value).abs() <= self.tolerance + 1e-9 * self.value.abs();
-        others.iter().any(|other| (self.kind == Kind::Month) == (other.kind == Kind::Month) && agrees(other))
+        others.iter().any(|other| {
+            (self.kind == Kind::Month) == (other.kind == Kind::Month)
+                && agrees(other)
+                && self.measure.zip(other.measure).is_none_or(|(ours, theirs)| ours == theirs)
+        })
     }
 }
 
@@ -128,6 +169,12 @@ fn month(word: &str) -> Option<usize> {
         .map(|index| index + 1)
 }
 
+fn measure(word: &str) -> Option<usize> {
+    MEASURES
+        .iter()
+        .position(|spellings| spellings.split(' ').any(|unit| unit == word || word.strip_suffix('s') == Some(unit)))
+}
+
 fn spelled(word: &str) -> Option<f64> {
     let place = |words: &[&str]| words.iter().position(|known| known.eq_ignore_ascii_case(word));
     place(&UNITS).or_else(|| place(&ORDINALS)).or_else(|| Some(20 + 10 * place(&TENS)?)).map(|value| value as f64)
@@ -153,6 +200,7 @@ pub fn all(text: &str) -> Vec<Figure> {
         let exact = |value: f64, kind| Figure {
             written: token.as_str().to_owned(),
             start: token.start(),
+            measure: None,
             value,
             tolerance: 0.0,
             kind,
@@ -241,6 +289,10 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
         Figure {
             written,
             start: tokens[start].start(),
+            measure: tokens
+                .get(end)
+                .filter(|next| !is_year && next.start() <= tokens[end - 1].end() + 1)
+                .and_then(|next| measure(next.as_str())),
             value,
             tolerance,
             kind: if is_incidental { Kind::Incidental } else { Kind::Number },
@@ -297,6 +349,8 @@ mod tests {
             ("12.3 m", "12.2 m"),
             ("it is -5 outside", "it is 5 outside"),
             ("seven", "seventy"),
+            ("330 feet", "330 metres"),
+            ("a 12-mile walk", "12 km"),
         ] {
             assert!(!agree(claim, source), "{claim}");
         }

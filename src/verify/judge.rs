@@ -151,24 +151,24 @@ fn pairs(text: &str) -> HashSet<u32> {
 
 fn missing_figure(claim: &str, source: &str) -> Option<String> {
     let stated = figures::all(source);
-    figures::asserted(claim).into_iter().find(|figure| !figure.is_among(&stated)).map(|figure| figure.written)
+    figures::asserted(claim).into_iter().find(|figure| !figure.is_among(&stated)).map(|figure| figure.label())
 }
 
 fn missing_names(claim: &str, source: &str) -> Vec<String> {
-    let mentions = names::Mentions::of(source);
-    names::names(claim).into_iter().filter(|name| !mentions.has(name, claim)).collect()
+    let mentions = names::Mentions::of(source, claim);
+    names::names(claim).into_iter().filter(|name| !mentions.has(name)).collect()
 }
 
 /// A name that the source lacks, where its closest statement has another between the same neighbours.
 /// A name that is only left out, as a source's excerpt often does, is for the weights to judge.
 fn swapped_name(claim: &str, missing: &[String], source: &str, closest: &Statement) -> Option<String> {
     let (ours, theirs): (Vec<_>, Vec<_>) = (terms::words(claim).collect(), terms::words(&closest.text).collect());
-    let opening = names::opening_word(claim).filter(|word| !names::Mentions::of(source).has(word, claim));
+    let opening = names::opening_word(claim).filter(|word| !names::Mentions::of(source, claim).has(word));
     let mut rivals = missing_names(&closest.text, claim);
     if opening.is_none() {
         rivals.extend(
             names::opening_word(&closest.text)
-                .filter(|word| !names::Mentions::of(claim).has(word, &closest.text))
+                .filter(|word| !names::Mentions::of(claim, &closest.text).has(word))
                 .map(str::to_owned),
         );
     }
@@ -180,7 +180,7 @@ fn swapped_name(claim: &str, missing: &[String], source: &str, closest: &Stateme
         let places = rivals.iter().filter_map(|rival| neighbours(&theirs, rival).zip(neighbours(&ours, name)));
         places.into_iter().any(|(a, b)| a.iter().zip(&b).any(|(a, b)| a.is_some() && a == b))
     };
-    missing.iter().map(String::as_str).chain(opening).find(is_swapped).map(str::to_owned)
+    missing.iter().map(String::as_str).take(20).chain(opening).find(is_swapped).map(str::to_owned)
 }
 
 /// Whether one of the two negates words that both have, and the other denies nothing.

@@ -69,43 +69,52 @@ fn initialled(text: &str) -> Vec<(String, Vec<&str>)> {
     runs.map(|run| (run.iter().filter_map(|word| word.chars().next()).collect(), run.to_vec())).collect()
 }
 
-/// The words of a source, for looking names up in.
+/// The words of a source, for looking up a claim's names.
 pub struct Mentions {
-    words: HashSet<String>,
-    /// The starts of words, by which "Chinese" finds "China".
-    stems: HashSet<String>,
-    acronyms: Vec<String>,
-    initials: Vec<String>,
+    /// Without their endings, by which "Chinese" finds "China".
+    roots: HashSet<String>,
+    /// Its acronyms and the initials of its names, with the starts and ends of each.
+    initials: HashSet<String>,
+    /// The claim's words that one of the source's acronyms stands for.
+    shortened: HashSet<String>,
 }
 
 impl Mentions {
-    pub fn of(text: &str) -> Self {
-        let text = without_abbreviation_stops(text);
-        let words: HashSet<String> = terms::words(&text).map(terms::folded).collect();
+    pub fn of(source: &str, claim: &str) -> Self {
+        let source = without_abbreviation_stops(source);
+        let acronyms: HashSet<&str> = terms::words(&source).filter(|word| is_acronym(word)).collect();
+        let whole = initialled(&source)
+            .into_iter()
+            .map(|(initials, _)| initials)
+            .chain(acronyms.iter().map(|&acronym| acronym.to_owned()));
+        let initials: HashSet<String> = whole.flat_map(|whole| parts(&whole)).collect();
+        let is_shortened =
+            |run: &String| parts(run).iter().any(|part| acronyms.contains(part.as_str())) || initials.contains(run);
+        let shortened = initialled(claim)
+            .into_iter()
+            .filter(|(run, _)| is_shortened(run))
+            .flat_map(|(_, words)| words)
+            .map(str::to_owned)
+            .collect();
         Self {
-            stems: words.iter().map(|word| root(word).to_owned()).collect(),
-            words,
-            acronyms: terms::words(&text).filter(|word| is_acronym(word)).map(str::to_owned).collect(),
-            initials: initialled(&text).into_iter().map(|(initials, _)| initials).collect(),
+            roots: terms::words(&source).map(|word| root(&terms::folded(word)).to_owned()).collect(),
+            initials,
+            shortened,
         }
     }
 
-    /// `claim` is the text that the name stands in, which may spell out an acronym.
-    pub fn has(&self, name: &str, claim: &str) -> bool {
-        let folded = terms::folded(name);
-        let is_shortened = || {
-            initialled(claim).iter().any(|(initials, run)| {
-                run.contains(&name)
-                    && self.acronyms.iter().any(|acronym| initials.contains(acronym) || acronym.starts_with(initials))
-            })
-        };
-        let is_spelled_out = || {
-            is_acronym(name)
-                && (self.initials.iter().any(|initials| initials.contains(name))
-                    || self.acronyms.iter().any(|longer| longer.starts_with(name)))
-        };
-        self.words.contains(&folded) || self.stems.contains(root(&folded)) || is_spelled_out() || is_shortened()
+    pub fn has(&self, name: &str) -> bool {
+        self.roots.contains(root(&terms::folded(name))) || self.initials.contains(name) || self.shortened.contains(name)
     }
+}
+
+/// The starts and ends, of two letters or more, of some initials.
+fn parts(initials: &str) -> Vec<String> {
+    let letters: Vec<char> = initials.chars().take(8).collect();
+    (2..=letters.len())
+        .flat_map(|length| [&letters[..length], &letters[letters.len() - length..]])
+        .map(String::from_iter)
+        .collect()
 }
 
 /// Without the endings of plurals and of names for a country's people.
@@ -143,8 +152,8 @@ mod tests {
     use super::*;
 
     fn missing(claim: &str, source: &str) -> Vec<String> {
-        let mentions = Mentions::of(source);
-        names(claim).into_iter().filter(|name| !mentions.has(name, claim)).collect()
+        let mentions = Mentions::of(source, claim);
+        names(claim).into_iter().filter(|name| !mentions.has(name)).collect()
     }
 
     #[test]

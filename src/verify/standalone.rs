@@ -1,5 +1,7 @@
 //! Checks a claim against texts that the caller supplies.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -10,7 +12,7 @@ use super::{
 use crate::{
     domain::Verdict,
     models::{ModelError, Models},
-    text::{self, language::Language, quoting},
+    text::{self, language::Language, quoting, terms},
 };
 
 #[derive(Serialize)]
@@ -25,9 +27,25 @@ pub struct Check {
 
 /// The claim without citation marks, and the sources' statements.
 async fn prepared(claim: &str, sources: Vec<String>) -> (String, Vec<Statement>) {
-    let splitting =
-        tokio::task::spawn_blocking(move || sources.iter().flat_map(|source| Statement::all_in(source)).collect());
-    (text::one_line(&quoting::without_footnotes(claim)), splitting.await.unwrap_or_default())
+    let claim = text::one_line(&quoting::without_footnotes(claim));
+    let claimed = terms::term_set(&claim);
+    let splitting = tokio::task::spawn_blocking(move || {
+        nearest(&claimed, sources.iter().flat_map(|source| Statement::all_in(source)).collect())
+    });
+    (claim, splitting.await.unwrap_or_default())
+}
+
+/// The statements that share most with the claim, each with the one before it. It bounds all later work.
+fn nearest(claimed: &HashSet<u32>, statements: Vec<Statement>) -> Vec<Statement> {
+    const KEPT: usize = 60;
+    let mut order: Vec<usize> = (0..statements.len()).collect();
+    order.sort_by_cached_key(|&index| std::cmp::Reverse(statements[index].terms.intersection(claimed).count()));
+    let kept: HashSet<usize> =
+        order.into_iter().take(KEPT).flat_map(|index| [index.saturating_sub(1), index]).collect();
+    let numbered = statements.into_iter().enumerate().filter(|(index, _)| kept.contains(index));
+    numbered
+        .map(|(index, statement)| Statement { follows: statement.follows && kept.contains(&(index - 1)), ..statement })
+        .collect()
 }
 
 fn can_judge(claim: &str, evidence: &str) -> bool {

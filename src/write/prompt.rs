@@ -24,11 +24,15 @@ const TITLE_CHARS: usize = 140;
 static SOURCE_TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)<(\s*/?\s*source|\|)").expect("a valid pattern"));
 static DECLINING: LazyLock<Regex> = LazyLock::new(|| {
-    let sources = r"(sources?|documents?|search results?|passages?|context|texts?)";
-    let tell = r"(say|state|mention|contain|provide|specify|answer|include|give|address|cover|indicate|discuss)";
-    let silent = format!(
-        r"{sources}( \w+){{0,2}} (do(es)? not|do(es)?n['’]t|did not)( \w+ly)? {tell}|none of the (\w+ )?{sources} {tell}"
+    // "The context menu does not include" and "the documents do not mention" may be what a source says.
+    let given = r"(provided|given|available|above|supplied)";
+    let kinds = r"(sources?|search results?|passages?|excerpts?|documents?|context|texts?|information)";
+    let sources = format!(
+        r"\b((the|these|my) (sources|source|search results|passages|excerpts|context)( {given})?|{given} {kinds}|{kinds} {given})"
     );
+    let tell = r"(say|state|mention|contain|provide|specify|answer|include|give|address|cover|indicate|discuss)";
+    let silent =
+        format!(r"{sources} (do(es)? not|do(es)?n['’]t|did not)( \w+ly)? {tell}|none of (the )?{sources} {tell}");
     let unable = format!(
         r"(cannot|can['’]t|could not|couldn['’]t|unable to) (find|answer|determine).{{0,80}}{sources}|(no|not enough) (information|mention).{{0,80}}{sources}"
     );
@@ -109,6 +113,12 @@ mod tests {
             assert!(declines(sentence), "{sentence}");
         }
         assert!(!declines("The sources do not give the day, but it was in March."));
-        assert!(!declines("The treaty does not mention tides."));
+        for fact in [
+            "The treaty does not mention tides.",
+            "Plain text files do not contain formatting.",
+            "The context menu does not include it.",
+        ] {
+            assert!(!declines(fact), "{fact}");
+        }
     }
 }

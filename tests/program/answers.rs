@@ -104,3 +104,10 @@ async fn a_question_about_now_prefers_the_newer_source() {
     let answer = Ibid::start(&web, &[]).await.ask("Who is the current harbour master of Port Elm?").await;
     assert_eq!(each(&answer["sources"], "published"), ["2025-01-01", "2015-01-01"]);
 }
+
+#[tokio::test]
+async fn a_partial_answer_is_still_an_answer() {
+    let (web, ibid) = tides_with_model(&[]).await;
+    chat::says(&web, "The sources do not give every cause. The Moon causes ocean tides [1].");
+    assert_eq!(ibid.ask(QUESTION).await["status"], "answered");
+}

@@ -29,6 +29,9 @@ async fn what_the_server_refuses_is_dropped_and_remembered() {
         assert_eq!(ibid.ask(QUESTION).await["text"], "The Moon [1].");
         assert_eq!(web.requests(chat::PATH).len(), calls);
     }
+    let fresh = Ibid::start(&web, &[chat::URL, chat::MODEL, ("IBID_LLM_TEMPERATURE", "0.2")]).await;
+    let (one, two) = tokio::join!(fresh.ask(QUESTION), fresh.ask(QUESTION));
+    assert_eq!([&one["notices"], &two["notices"]], [&json!([]); 2]);
     let last = web.requests(chat::PATH).pop().unwrap().json;
     assert_eq!(last.as_object().unwrap().len(), 3, "only model, messages and stream: {last}");
 }
@@ -93,9 +96,10 @@ async fn odd_but_whole_streams_need_no_notice() {
     let odd = [
         json!({"choices": [], "usage": {}}),
         json!({"choices": [{"delta": {"content": null, "reasoning": "Hm.", "reasoning_content": "Hm."}}]}),
+        json!({"choices": [{"delta": {"content": [{"type": "thinking"}, {"type": "text", "text": "The "}]}}]}),
         json!({"choices": [{"content_filter_results": {}}], "error": null}),
     ];
-    let wire = format!(": hello\n\n{}{}data: [DONE]\n\n", odd.map(chat::chunk).concat(), chat::token("The Moon [1]."));
+    let wire = format!(": hello\n\n{}{}data: [DONE]\n\n", odd.map(chat::chunk).concat(), chat::token("Moon [1]."));
     chat::sends(&web, wire.replace('\n', "\r\n"));
     let answer = ibid.ask(QUESTION).await;
     assert_eq!((&answer["text"], &answer["notices"]), (&json!("The Moon [1]."), &json!([])));

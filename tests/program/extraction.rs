@@ -117,3 +117,18 @@ async fn two_columns_are_read_one_after_the_other() {
     let expected: Vec<_> = ["left", "right"].iter().flat_map(|column| (0..40).map(|row| line(column, row))).collect();
     assert_eq!(text(&page["text"]).split_whitespace().collect::<Vec<_>>().join(" "), expected.join(" "));
 }
+
+#[tokio::test]
+async fn figures_and_code_keep_their_meaning() {
+    let body = "<p>It is 10<sup>-3</sup> m, for <del>$49</del><ins>$29</ins>, in <code>items[1]</code>.</p>";
+    assert_has(&read("a.html", article("Gauge", body)).await["text"], "It is 10⁻³ m, for $29, in `items[1]`.");
+    assert_has(&read("a.md", "```\n<meta charset=latin1>\n```\ncafé").await["text"], "café");
+}
+
+#[tokio::test]
+async fn content_is_not_lost_to_a_name_that_sounds_like_furniture() {
+    let page = format!(
+        "<div class='page has-sidebar'><p>{FACT}</p><section id=cookies><h2>Cookies</h2><p>{OTHER_FACT}</p></section></div>"
+    );
+    assert_eq!(text(&read("a.html", page).await["text"]), format!("{FACT}\n\n## Cookies\n\n{OTHER_FACT}"));
+}

@@ -29,7 +29,8 @@ pub fn text_in(path: &Path) -> Result<String, String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err("the file is over the limit of 20 MB; split it".to_owned());
     }
-    extract::decode::text(&bytes, None).map_err(|_| "this is not a text file; save it as CSV or JSON Lines".to_owned())
+    extract::decode::text(&bytes, None, false)
+        .map_err(|_| "this is not a text file; save it as CSV or JSON Lines".to_owned())
 }
 
 pub fn read(path: &Path) -> Result<Vec<Case>, String> {

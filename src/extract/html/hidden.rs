@@ -1,11 +1,18 @@
 //! Text that a reader of the page would not see. It is where orders to a model are planted.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use regex::Regex;
-use scraper::{Html, node::Element};
+use scraper::{ElementRef, Html, Selector};
 
-const NEVER_TEXT: [&str; 19] = [
+/// Struck-out text is among them: without its line, an old price would read as the price.
+const NEVER_TEXT: [&str; 22] = [
+    "del",
+    "s",
+    "strike",
     "head",
     "title",
     "script",
@@ -27,7 +34,9 @@ const NEVER_TEXT: [&str; 19] = [
     "rp",
 ];
 const SCREEN_READER_CLASSES: [&str; 5] =
-    ["sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"];
+    [".sr-only", ".visually-hidden", ".visuallyhidden", ".screen-reader-text", ".screen-reader-only"];
+
+const MAX_RULES_FOR_NAME: usize = 8;
 
 static HIDING: LazyLock<Regex> = LazyLock::new(|| {
     let declarations = r"display\s*:\s*none|visibility\s*:\s*(hidden|collapse)|(left|top|text-indent)\s*:\s*-\d{4}";
@@ -38,48 +47,38 @@ static VANISHING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// The classes and ids that the page's own style sheets hide outright, each with its `.` or `#`.
+/// What the page's own style sheets hide outright.
 pub struct Hiding {
-    selectors: HashSet<String>,
+    /// Each selector under the last `.class` or `#id` in it.
+    selectors: HashMap<String, Vec<Selector>>,
 }
 
 impl Hiding {
     pub fn of(html: &Html) -> Self {
-        let mut hiding = Self { selectors: SCREEN_READER_CLASSES.iter().map(|class| format!(".{class}")).collect() };
         let sheets =
             html.tree.nodes().filter(|node| node.value().as_element().is_some_and(|element| element.name() == "style"));
-        let mut shown = HashSet::new();
+        let (mut hidden, mut shown) = (Vec::new(), HashSet::new());
         for sheet in sheets.filter_map(|node| node.first_child()?.value().as_text()) {
-            hiding.read_sheet(sheet, &mut shown);
+            read_sheet(sheet, &mut hidden, &mut shown);
         }
-        hiding.selectors.retain(|selector| !shown.contains(selector.as_str()));
-        hiding
-    }
-
-    /// A name that any rule can show again belongs to a tab, a fold or a screen size, so it counts as visible.
-    fn read_sheet<'a>(&mut self, sheet: &'a str, shown: &mut HashSet<&'a str>) {
-        let mut depth = 0_usize;
-        for rule in sheet.split('}') {
-            depth += rule.matches('{').count();
-            if let Some((selectors, declarations)) = rule.rsplit_once('{') {
-                let selectors = selectors.rsplit(['{', '/', ';']).next().unwrap_or_default();
-                if HIDING.is_match(declarations) {
-                    self.selectors.extend(
-                        selectors
-                            .split(',')
-                            .map(str::trim)
-                            .filter(|name| depth == 1 && names(name).eq([*name]))
-                            .map(str::to_owned),
-                    );
-                } else if declarations.contains("display") || declarations.contains("visibility") {
-                    shown.extend(names(selectors));
-                }
+        let mut selectors: HashMap<String, Vec<Selector>> = HashMap::new();
+        for selector in SCREEN_READER_CLASSES.into_iter().chain(hidden) {
+            // A name that any rule can show again belongs to a tab, a fold or a screen size, so it counts as visible.
+            let last = selector
+                .rsplit([' ', '>'])
+                .next()
+                .and_then(|last| names(last).last())
+                .filter(|name| !shown.contains(name));
+            let rules = last.map(|name| selectors.entry(name.to_owned()).or_default());
+            if let Some(rules) = rules.filter(|rules| rules.len() < MAX_RULES_FOR_NAME) {
+                rules.extend(Selector::parse(selector));
             }
-            depth = depth.saturating_sub(1);
         }
+        Self { selectors }
     }
 
-    pub fn hides(&self, element: &Element, holds_only_text: bool) -> bool {
+    pub fn hides(&self, node: ElementRef) -> bool {
+        let (element, holds_only_text) = (node.value(), node.children().all(|child| !child.has_children()));
         let name = element.name();
         // Pages hide their whole body until a script has run, and React streams content into hidden slots.
         if matches!(name, "html" | "body") || element.id().is_some_and(|id| id.starts_with("S:")) {
@@ -93,15 +92,36 @@ impl Hiding {
             || (name == "dialog" && element.attr("open").is_none())
             || vanishes
             || HIDING.is_match(style)
-            || self.is_hidden_by_sheet(element)
+            || self.is_hidden_by_sheet(node)
     }
 
-    fn is_hidden_by_sheet(&self, element: &Element) -> bool {
-        let classes = element.attr("class").unwrap_or_default();
+    fn is_hidden_by_sheet(&self, element: ElementRef) -> bool {
         // Utility classes such as `md:block` show an element on wider screens.
-        let by_class = !classes.contains(':')
-            && classes.split_whitespace().any(|class| self.selectors.contains(&format!(".{class}")));
-        by_class || element.id().is_some_and(|id| self.selectors.contains(&format!("#{id}")))
+        let classes = element.attr("class").filter(|classes| !classes.contains(':')).unwrap_or_default();
+        let names = classes
+            .split_whitespace()
+            .map(|class| format!(".{class}"))
+            .chain(element.attr("id").map(|id| format!("#{id}")));
+        names.filter_map(|name| self.selectors.get(&name)).flatten().any(|selector| selector.matches(&element))
+    }
+}
+
+/// Collects the plain selectors that hide at every screen size, and the names in rules that show.
+fn read_sheet<'a>(sheet: &'a str, hidden: &mut Vec<&'a str>, shown: &mut HashSet<&'a str>) {
+    let is_plain =
+        |selector: &&str| selector.len() < 120 && selector.chars().all(|c| c.is_alphanumeric() || ".#-_ >".contains(c));
+    let mut depth = 0_usize;
+    for rule in sheet.split('}') {
+        depth += rule.matches('{').count();
+        if let Some((selectors, declarations)) = rule.rsplit_once('{') {
+            let selectors = selectors.rsplit(['{', '/', ';']).next().unwrap_or_default();
+            if HIDING.is_match(declarations) {
+                hidden.extend(selectors.split(',').map(str::trim).filter(is_plain).filter(|_| depth == 1));
+            } else if declarations.contains("display") || declarations.contains("visibility") {
+                shown.extend(names(selectors));
+            }
+        }
+        depth = depth.saturating_sub(1);
     }
 }
 

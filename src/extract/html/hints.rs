@@ -42,6 +42,8 @@ pub const HINTS: [(&str, &str); 34] = [
     ("contents", "toc footnote footnotes references disclaimer disclosure"),
     ("unseen", "hidden hide mobile"),
 ];
+pub const MENU: usize = 4;
+pub const SIDEBAR: usize = 6;
 pub const FURNITURE: usize = 14;
 pub const HEADER_TAG: usize = 14;
 pub const MAIN_TAG: usize = 16;
@@ -56,9 +58,13 @@ pub fn of(element: &Element) -> u64 {
     if matches!(element.name(), "html" | "body") {
         return 0;
     }
+    let is_section =
+        matches!(element.name(), "section" | "h1" | "h2" | "h3" | "h4") || element.attr("class") == Some("section");
     let mut words = format!("<{}>", element.name());
     for (name, value) in element.attrs() {
         match name {
+            // Documentation tools make these ids from the heading, so `cookies` is a subject and not a banner.
+            "id" if is_section => {}
             "class" | "id" | "role" | "itemprop" | "data-testid" => push_words(&mut words, value),
             "aria-hidden" if value == "true" => words.push_str(" hidden"),
             _ => {}

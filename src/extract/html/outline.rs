@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ego_tree::{NodeRef, iter::Edge};
-use scraper::{Html, Node, node::Element};
+use scraper::{ElementRef, Html, Node, node::Element};
 
 use super::{
     hidden::Hiding,
@@ -69,6 +69,7 @@ struct Scope {
     in_code: bool,
     in_table: bool,
     in_superscript: bool,
+    in_backticks: bool,
     in_noscript: bool,
 }
 
@@ -97,9 +98,7 @@ impl Outline {
                 (_, Some(_)) => {}
                 (Edge::Open(node), None) => match node.value() {
                     Node::Text(text) => walker.push_text(text),
-                    Node::Element(element)
-                        if hiding.hides(element, node.children().all(|child| !child.has_children())) =>
-                    {
+                    Node::Element(_) if ElementRef::wrap(node).is_some_and(|element| hiding.hides(element)) => {
                         skipped = Some(node.id())
                     }
                     Node::Element(element) => {
@@ -202,6 +201,16 @@ impl Walker {
                 }
             }
             "b" | "strong" => self.scope.in_bold = true,
+            // Brackets in code must not be taken for footnote marks later.
+            "code"
+                if !self.scope.in_code
+                    && node
+                        .first_child()
+                        .is_some_and(|child| child.value().as_text().is_some_and(|text| text.contains('['))) =>
+            {
+                self.scope.in_backticks = true;
+                self.text.push('`');
+            }
             "sup" => self.scope.in_superscript = true,
             "br" if self.scope.in_code => self.text.push('\n'),
             "br" if self.scope.in_table || self.scope.heading.is_some() => self.push_text(" "),
@@ -219,6 +228,7 @@ impl Walker {
         let outer = self.outer_scopes.pop().unwrap_or_default();
         let opened_container = self.scope.container != outer.container;
         match element.name() {
+            "code" if self.scope.in_backticks && !outer.in_backticks => self.text.push('`'),
             "td" | "th" if self.scope.in_table => self.table.push_cell(element, std::mem::take(&mut self.text).trim()),
             "tr" if self.scope.in_table => {
                 self.table.finish_row().into_iter().for_each(|(kind, text)| self.push_block(kind, text))
@@ -240,9 +250,10 @@ impl Walker {
 
     fn push_text(&mut self, text: &str) {
         let before = self.text.len();
+        let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
         let is_raised_number = self.scope.in_superscript
-            && (1..=3).contains(&text.len())
-            && text.bytes().all(|byte| byte.is_ascii_digit());
+            && (1..=3).contains(&digits.len())
+            && digits.bytes().all(|byte| byte.is_ascii_digit());
         match (is_raised_number, self.scope.in_link) {
             _ if self.scope.in_code => {
                 self.text.extend(text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')))

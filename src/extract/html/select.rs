@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     features::{self, Features},
-    hints::{ARTICLE_TAG, FURNITURE, HEADER_TAG, MAIN_TAG},
+    hints::{ARTICLE_TAG, FURNITURE, HEADER_TAG, MAIN_TAG, MENU, SIDEBAR},
     metadata::{self, Described},
     outline::Outline,
 };
@@ -49,11 +49,19 @@ fn is_plain(outline: &Outline) -> bool {
 /// Keeps all but what the markup calls furniture, and runs of links.
 fn by_markup(outline: &Outline) -> Vec<bool> {
     let content = 1 << MAIN_TAG | 1 << ARTICLE_TAG;
+    let mut unlinked = vec![0; outline.containers.len()];
+    outline
+        .blocks
+        .iter()
+        .for_each(|block| unlinked[block.container] += block.text.len().saturating_sub(block.marks.linked_bytes));
+    (1..unlinked.len()).rev().for_each(|index| unlinked[outline.containers[index].parent] += unlinked[index]);
     let mut inherited = vec![0_u64; outline.containers.len()];
     for (index, container) in outline.containers.iter().enumerate().skip(1) {
-        // A wrapper named after the sidebar beside it does not make the article furniture.
-        let outer = if container.hints >> MAIN_TAG & 1 == 1 { 0 } else { inherited[container.parent] };
-        inherited[index] = outer | container.hints;
+        // A wrapper that is named after the sidebar beside it does not make the article furniture.
+        let is_wrapper = unlinked[index] * 3 > unlinked[0] * 2;
+        let own = if is_wrapper { container.hints & !(1 << SIDEBAR | 1 << MENU) } else { container.hints };
+        let outer = inherited[container.parent];
+        inherited[index] = own | if container.hints >> MAIN_TAG & 1 == 1 { 0 } else { outer };
     }
     let kept = outline.blocks.iter().map(|block| {
         let hints = inherited[block.container];

@@ -66,7 +66,8 @@ impl Table {
         let (mut cells, has_data_cell) = (std::mem::take(&mut self.cells), std::mem::take(&mut self.has_data_cell));
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         if cells.len() == 1 {
-            return cells.pop().map(|text| (BlockKind::Paragraph, text));
+            // Inside a table it names a group of rows, which stay under their header.
+            return cells.pop().map(|text| (if self.rows == 0 { BlockKind::Paragraph } else { BlockKind::Row }, text));
         }
         // Many tables write their header in ordinary cells.
         let reads_as_header = self.rows == 0

@@ -95,17 +95,25 @@ impl Chat {
         let deadline = Instant::now() + self.settings.llm_first_token_timeout;
         let mut has_retried = false;
         loop {
+            let [had_temperature, had_system_role] =
+                [&self.refuses_temperature, &self.refuses_system_role].map(|refuses| !refuses.load(Relaxed));
             let attempt = timeout_at(deadline, self.attempt(prompt)).await;
             let error = match attempt.unwrap_or(Err(ChatError::Silent(self.settings.llm_first_token_timeout))) {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            let learn = |flag: &AtomicBool| !flag.swap(true, Relaxed);
-            match &error {
-                ChatError::Overflow { window: Some(window) } => drop(self.context.fetch_min(*window, Relaxed)),
-                _ if error.refuses("temperature") && learn(&self.refuses_temperature) => continue,
-                _ if error.refuses("system") && learn(&self.refuses_system_role) => continue,
-                _ => {}
+            let refused = [
+                ("temperature", had_temperature, &self.refuses_temperature),
+                ("system", had_system_role, &self.refuses_system_role),
+            ];
+            if let Some((.., refuses)) =
+                refused.into_iter().find(|(part, was_sent, _)| *was_sent && error.refuses(part))
+            {
+                refuses.store(true, Relaxed);
+                continue;
+            }
+            if let ChatError::Overflow { window: Some(window) } = error {
+                self.context.fetch_min(window, Relaxed);
             }
             match error.pause_before_retry(RETRY_PAUSE) {
                 Some(pause) if !has_retried && pause <= LONGEST_RETRY_PAUSE => tokio::time::sleep(pause).await,
@@ -171,15 +179,22 @@ impl Reply {
                 // Only usage or a late error can follow, and a server may leave the stream open.
                 self.patience = self.patience.min(Duration::from_secs(1));
             }
-            let [text, thinking, more_thinking] = ["content", "reasoning", "reasoning_content"]
-                .map(|field| choice["delta"][field].as_str().unwrap_or_default());
-            let bytes = text.len() + thinking.len() + more_thinking.len();
+            let delta = &choice["delta"];
+            // Some servers send a list of parts, of which only those with `text` are the answer.
+            let parts = delta["content"].as_array().into_iter().flatten();
+            let text: String = delta["content"]
+                .as_str()
+                .into_iter()
+                .chain(parts.clone().filter_map(|part| part["text"].as_str()))
+                .collect();
+            let thinking = ["reasoning", "reasoning_content"].map(|field| delta[field].as_str().map_or(0, str::len));
+            let bytes = text.len() + parts.count() + thinking.iter().sum::<usize>();
             self.bytes += bytes;
             if self.bytes > MAX_REPLY_BYTES {
                 return Err(ChatError::Endless);
             }
             if bytes > 0 {
-                return Ok(Some(text.to_owned()));
+                return Ok(Some(text));
             }
         }
         self.ending()
@@ -215,7 +230,17 @@ async fn send(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqw
 /// The library ends a stream alike on `[DONE]` and on a lost connection. This turns the first into a chunk.
 fn with_visible_end(response: reqwest::Response) -> reqwest::Response {
     static DONE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^data: ?\[DONE\]\r?$").expect("a valid pattern"));
-    let body = response.bytes_stream().map_ok(|bytes| DONE.replace(&bytes, &b"data: \"done\"\n\n"[..]).into_owned());
+    let mut held = Vec::new();
+    let body = response.bytes_stream().map_ok(move |bytes| {
+        held.extend_from_slice(&bytes);
+        let mut whole = DONE.replace(&std::mem::take(&mut held), &b"data: \"done\"\n\n"[..]).into_owned();
+        // The mark may be split between two chunks.
+        let line = whole.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        if [&b"data: [DONE]"[..], b"data:[DONE]"].iter().any(|mark| mark.starts_with(&whole[line..])) {
+            held = whole.split_off(line);
+        }
+        whole
+    });
     http::Response::new(reqwest::Body::wrap_stream(body)).into()
 }
 

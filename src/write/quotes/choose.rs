@@ -21,8 +21,7 @@ const VOTE_SPREAD: f32 = 8.0;
 const NAME_VOTES: f32 = 4.0;
 const TITLE_VOTES: f32 = 4.0;
 const SCORE_WEIGHT: f32 = 0.09;
-const BREVITY: f32 = 1.5;
-const LONG_WORDS: usize = 70;
+const BREVITY: f32 = 1.2;
 /// The best-scoring sentence is the likeliest answer even when no other source echoes it.
 const BEST_BONUS: f32 = 0.7;
 
@@ -40,7 +39,7 @@ pub fn choose(mut candidates: Vec<Candidate>, sources: &[Evidence]) -> Vec<Candi
         let worth = |candidate: &Candidate| {
             let adds: f32 = candidate.terms.iter().filter_map(|term| votes.get(term)).map(|vote| vote * vote).sum();
             BEST_BONUS * f32::from(candidate.score == best) + SCORE_WEIGHT * candidate.score + (0.05 + adds).ln()
-                - BREVITY * (8.0 + text::word_count(&candidate.text).min(LONG_WORDS) as f32).ln()
+                - BREVITY * (8.0 + (text::word_count(&candidate.text) / candidate.lines) as f32).ln()
         };
         let Some(next) =
             (0..candidates.len()).rev().max_by(|&a, &b| worth(&candidates[a]).total_cmp(&worth(&candidates[b])))

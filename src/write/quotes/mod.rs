@@ -25,6 +25,7 @@ struct Candidate {
     units: Range<usize>,
     text: String,
     heading: String,
+    lines: usize,
     /// Without the question's own.
     terms: HashSet<u32>,
     score: f32,
@@ -77,7 +78,9 @@ fn candidates(wanted: &HashSet<u32>, sources: &[Evidence]) -> Vec<Candidate> {
                 + COVERAGE_WEIGHT * terms::coverage(wanted, &(&terms | &terms::term_set(heading)))
                 - flaws(document, units.clone(), terms.len())
                 - LENGTH_COST * text::word_count(document.unit_text(unit)).saturating_sub(EASY_WORDS) as f32;
+            let lines = if is_list(document, &units) { units.len() } else { 1 };
             candidates.push(Candidate {
+                lines,
                 source,
                 units,
                 text,
@@ -122,7 +125,7 @@ fn is_list(document: &Document, units: &Range<usize>) -> bool {
 
 /// Fragments, questions and a writer's signposts match a question well and answer nothing.
 fn flaws(document: &Document, units: Range<usize>, terms: usize) -> f32 {
-    const SIGNPOSTS: [&str; 6] = ["let's ", "we'll ", "here's ", "here are ", "read on", "in this "];
+    const SIGNPOSTS: [&str; 6] = ["let's ", "we'll ", "here's ", "here are ", "read on", "this article"];
     if is_list(document, &units) {
         return 0.0;
     }
@@ -133,10 +136,10 @@ fn flaws(document: &Document, units: Range<usize>, terms: usize) -> f32 {
         && !ending.ends_with(sentences::is_terminator);
     let flaws = [
         (is_fragment, 2.0),
-        (last.ends_with('!'), 5.0),
+        (last.ends_with('!'), 9.0),
         (ending.ends_with(['?', '？', '؟']), 10.0),
         (terms < 4, 3.0),
-        (SIGNPOSTS.iter().any(|signpost| plain.trim_start_matches("now ").starts_with(signpost)), 4.0),
+        (SIGNPOSTS.iter().any(|signpost| plain.contains(signpost)), 9.0),
     ];
     flaws.into_iter().filter_map(|(applies, cost)| applies.then_some(cost)).sum()
 }

@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{domain::Part, text::quoting::ends_in_identifier};
+use crate::{
+    domain::Part,
+    text::quoting::{ends_in_identifier, introduces_values},
+};
 
 const BRACKETS: [(&str, &str); 7] =
     [("[[", "]]"), ("[", "]"), ("【", "】"), ("［", "］"), ("(source", ")"), ("(Source", ")"), ("<sup>", "</sup>")];
@@ -83,13 +86,13 @@ impl Markers {
             }
             _ if self.code.is_some() => one,
             ' ' | '!' if rest.len() == 1 && !is_last => Step::Wait,
-            ' ' => match self.bracket(&rest[1..], is_last, false) {
+            ' ' => match self.bracket(&rest[1..], is_last, true) {
                 Some(Step::Wait) => Step::Wait,
                 // A marker that is dropped takes its space with it.
                 Some(Step::Replace(length, parts)) if parts.is_empty() => Step::Replace(1 + length, parts),
                 _ => one,
             },
-            '!' => match self.bracket(&rest[1..], is_last, false) {
+            '!' => match self.bracket(&rest[1..], is_last, true) {
                 Some(Step::Wait) => Step::Wait,
                 Some(Step::Replace(length, parts))
                     if !matches!(parts.first(), Some(Part::Cite(_))) && rest[..=length].ends_with(')') =>
@@ -100,7 +103,7 @@ impl Markers {
             },
             _ => {
                 self.in_private = false;
-                self.bracket(rest, is_last, first == '[' && ends_in_identifier(&self.recent)).unwrap_or(one)
+                self.bracket(rest, is_last, false).unwrap_or(one)
             }
         }
     }
@@ -118,7 +121,7 @@ impl Markers {
     }
 
     /// None if `rest` does not start with a marker or a link.
-    fn bracket(&self, rest: &str, is_last: bool, is_index: bool) -> Option<Step> {
+    fn bracket(&self, rest: &str, is_last: bool, is_spaced: bool) -> Option<Step> {
         for (opening, closing) in BRACKETS {
             let Some(inside) = rest.strip_prefix(opening) else {
                 if !is_last && opening.starts_with(rest) {
@@ -140,7 +143,15 @@ impl Markers {
                     Found::Never => {}
                 }
             }
-            match self.citations(label).filter(|_| !is_index) {
+            let is_values = label.contains(',') && introduces_values(&self.recent);
+            // A number that is no source and hangs on a word is an index.
+            let is_attached =
+                !is_spaced && opening == "[" && self.recent.ends_with(|c: char| c.is_ascii_alphanumeric());
+            let is_index = is_attached && ends_in_identifier(&self.recent);
+            match self
+                .citations(label)
+                .filter(|citations| !(is_values || is_index || is_attached && citations.is_empty()))
+            {
                 Some(citations) => return Some(Step::Replace(length, citations)),
                 None if is_link => {
                     return Some(Step::Replace(

@@ -39,7 +39,7 @@ fn every_form_of_marker_becomes_one() {
 fn other_brackets_are_left_as_written() {
     for text in [
         "Use `a[1]` or a[1] or row_list[2]",
-        "It lies in [0, 1] or [20, 30]",
+        "It lies in [0, 1] or [20, 30], or the interval [1, 2], at items[7]",
         "In [2024] [x] (source unknown)",
         "```\nb = items[1]\n\nc = [2]. D\n```",
         "Open [ and never closed",
@@ -80,6 +80,7 @@ fn thinking_is_never_part_of_the_answer() {
         assert_eq!(read(reply), "Yes {1}.");
     }
     assert_eq!(read("<think>It ran out of room"), "");
+    assert_eq!(read("So:\n```\n</think>\n```"), "So:¦\n```\n</think>\n```");
     assert_eq!(read("End with `</think>` there."), "End with `</think>` there.");
 }
 

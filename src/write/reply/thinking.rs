@@ -8,6 +8,9 @@ const TAGS: [(&str, &str); 4] =
 pub struct Thinking {
     held: String,
     state: State,
+    /// The backticks just seen in a row.
+    backticks: usize,
+    in_fence: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -53,7 +56,9 @@ impl Thinking {
                 State::Start | State::Inside => {}
                 // An answer about such tags quotes them as code.
                 State::Unsure { in_code } => {
-                    self.state = State::Unsure { in_code: c != '\n' && in_code != (c == '`') };
+                    self.backticks = if c == '`' { self.backticks + 1 } else { 0 };
+                    self.in_fence ^= self.backticks == 3;
+                    self.state = State::Unsure { in_code: self.in_fence || (c != '\n' && in_code != (c == '`')) };
                     spoken.text.push(c);
                 }
                 State::Answer => spoken.text.push(c),

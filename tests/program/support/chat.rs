@@ -24,7 +24,7 @@ pub fn token(text: &str) -> String {
 }
 
 pub fn ending() -> String {
-    chunk(json!({"choices": [{"delta": {}, "finish_reason": "stop"}]})) + "data: [DONE]\n\n"
+    "data: [DONE]\n\n".to_owned()
 }
 
 pub fn events(body: Body) -> impl IntoResponse {
