@@ -9,8 +9,9 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from common import ROOT, Floats, features_from_ibid, read_examples, write_fitted
 from numpy.typing import NDArray
+
+from common import ROOT, Floats, features_from_ibid, read_examples, write_fitted
 
 Flags = NDArray[np.bool_]
 FOLDS = 10
@@ -42,7 +43,9 @@ def main() -> None:
     parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
     options = parser.parse_args()
     examples = read_examples(options.data)
-    pairs = [pair for pair in zip(examples, features_from_ibid(options.ibid, "claims", examples), strict=True) if pair[1]]
+    pairs = [
+        pair for pair in zip(examples, features_from_ibid(options.ibid, "claims", examples), strict=True) if pair[1]
+    ]
     features = np.array([row["features"] for _, row in pairs])
     overruled = np.array([row["overruled"] for _, row in pairs])
     labels = np.array([example["supported"] for example, _ in pairs])
@@ -71,7 +74,9 @@ def main() -> None:
         rates = macro_f1(truth, marked), 1 - truth[marked].mean(), truth[~marked].mean()
         print(name, sizes[name], *(f"{rate:.3f}" for rate in rates), sep=", ")
     print(f"mean macro-F1 {macro_f1_by_set(labels, marks, sets):.3f}, and {own:.3f} on the rows that it was fitted on")
-    print(f"of all 'supported' marks {1 - labels[marks].mean():.3f} are wrong, of all flags {labels[~marks].mean():.3f}")
+    print(
+        f"of all 'supported' marks {1 - labels[marks].mean():.3f} are wrong, of all flags {labels[~marks].mean():.3f}"
+    )
 
 
 def macro_f1_by_set(labels: Flags, marks: Flags, sets: NDArray[np.str_]) -> float:

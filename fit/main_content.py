@@ -14,12 +14,13 @@ from urllib.parse import urlsplit
 
 import lightgbm
 import numpy as np
+
 from common import ROOT, Floats, Record, exported, features_from_ibid, predict, read_examples, write_fitted
 
 FOLDS = 5
-NEIGHBOURS = (-2, -1, 1, 2)
+ROUNDS = 200
 # A missed fact costs an answer and a stray line costs little, so this leans towards keeping.
-THRESHOLD = 0.4
+THRESHOLD = 0.35
 PARAMETERS = {
     "objective": "cross_entropy",
     "learning_rate": 0.07,
@@ -45,9 +46,7 @@ class Page:
     fold: int
     wanted: Counter[str]
     blocks: list[list[str]]
-    sizes: Floats
     features: Floats
-    groups: Floats
     labels: Floats
     by_markup: list[bool] | None
 
@@ -55,7 +54,7 @@ class Page:
     def weights(self) -> Floats:
         """Each page counts alike, and each block by its words, as in the score."""
         counts = np.array([len(block) + 1 for block in self.blocks], dtype=np.float64)
-        return counts * 500 / max(self.wanted.total(), 200)
+        return counts * 500 / (self.wanted.total() + 0.15 * float(counts.sum()) + 100)
 
     def f1(self, chances: Floats) -> float:
         kept = self.by_markup or chances >= THRESHOLD
@@ -85,38 +84,19 @@ def page_of(example: Record, row: Record) -> Page:
         fold=zlib.crc32(urlsplit(example["url"]).netloc.encode()) % FOLDS,
         wanted=Counter(wanted),
         blocks=blocks,
-        sizes=np.array([len(text.encode()) for text in row["texts"]], dtype=np.float64),
         features=np.array(row["features"], dtype=np.float64),
-        groups=np.array(row["groups"], dtype=np.float64),
         labels=labels_of(blocks, wanted),
         by_markup=row["by_markup"],
     )
 
 
-def among_neighbours(page: Page, alone: Floats) -> Floats:
-    """The columns that src/extract/html/select.rs adds for the second set of trees."""
-    padded = np.pad(alone, 2)
-    columns = [alone, *(padded[2 + step : 2 + step + len(alone)] for step in NEIGHBOURS)]
-    for groups in page.groups.T:
-        members = np.unique(groups, return_inverse=True)[1]
-        columns.append((np.bincount(members, alone * page.sizes) / np.bincount(members, page.sizes))[members])
-    return np.column_stack([page.features, *columns])
-
-
-def fit(pages: list[Page], features: list[Floats], rounds: int) -> tuple[lightgbm.Booster, list[Floats]]:
-    """Trees fitted on all pages, and each page's chances from trees that never saw its site."""
-
-    def trees_without(fold: int) -> lightgbm.Booster:
-        chosen = [index for index, page in enumerate(pages) if page.fold != fold]
-        data = lightgbm.Dataset(
-            np.concatenate([features[index] for index in chosen]),
-            np.concatenate([pages[index].labels for index in chosen]),
-            weight=np.concatenate([pages[index].weights for index in chosen]),
-        )
-        return lightgbm.train(PARAMETERS, data, rounds)
-
-    folds = [trees_without(fold) for fold in range(FOLDS)]
-    return trees_without(-1), [predict(folds[page.fold], rows) for page, rows in zip(pages, features, strict=True)]
+def fit(pages: list[Page]) -> lightgbm.Booster:
+    data = lightgbm.Dataset(
+        np.concatenate([page.features for page in pages]),
+        np.concatenate([page.labels for page in pages]),
+        weight=np.concatenate([page.weights for page in pages]),
+    )
+    return lightgbm.train(PARAMETERS, data, ROUNDS)
 
 
 def main() -> None:
@@ -128,15 +108,14 @@ def main() -> None:
     rows = list(zip(examples, features_from_ibid(options.ibid, "pages", examples), strict=True))
     pages = [page_of(example, row) for example, row in rows if row and row["texts"]]
 
-    first, alone = fit(pages, [page.features for page in pages], 150)
-    second, chances = fit(pages, [among_neighbours(*pair) for pair in zip(pages, alone, strict=True)], 70)
-    fitted = {"alone": exported(first), "among_neighbours": exported(second), "threshold": THRESHOLD}
-    write_fitted("src/extract/html/trees.json", fitted)
+    write_fitted("src/extract/html/trees.json", {"trees": exported(fit(pages)), "threshold": THRESHOLD})
 
+    without_fold = [fit([page for page in pages if page.fold != fold]) for fold in range(FOLDS)]
     scores = defaultdict(list, {"all": [0.0] * (len(examples) - len(pages))})
-    for page, page_chances in zip(pages, chances, strict=True):
+    for page in pages:
+        score = page.f1(predict(without_fold[page.fold], page.features))
         for group in ("all", page.kind):
-            scores[group].append(page.f1(page_chances))
+            scores[group].append(score)
     print("cross-validated F1:", ", ".join(f"{group} {mean(values):.3f}" for group, values in sorted(scores.items())))
 
 

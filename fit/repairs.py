@@ -84,7 +84,9 @@ def start(program: Path, web: str, folder: str) -> tuple[subprocess.Popen[str], 
     settings = {"LISTEN": "127.0.0.1:0", "SEARCH": "searxng", "SEARXNG_URL": web, "FETCH_ALLOW": "127.0.0.1"}
     settings |= {"LLM_URL": web, "LLM_MODEL": "scripted", "ROBOTS": "false"}
     environment = os.environ | {f"IBID_{name}": value for name, value in settings.items()}
-    server = subprocess.Popen([program.resolve(), "serve"], env=environment, cwd=folder, stderr=subprocess.PIPE, text=True)
+    server = subprocess.Popen(
+        [program.resolve(), "serve"], env=environment, cwd=folder, stderr=subprocess.PIPE, text=True
+    )
     assert server.stderr
     url = server.stderr.readline().split()[-1]
     for _ in range(600):
@@ -126,7 +128,9 @@ def main() -> None:
                 example = examples[index]
                 claim = re.sub(r"\s*\[\d+\]", "", example["claim"]).strip(" .\n")
                 wanted = long_words(claim)
-                others = [at for at, other in enumerate(examples) if not set(other["sources"]) & set(example["sources"])]
+                others = [
+                    at for at, other in enumerate(examples) if not set(other["sources"]) & set(example["sources"])
+                ]
                 nearest = sorted(others, key=lambda at: -len(wanted & vocabularies[at]))[:4]
                 Stage.pages = {f"/{at}/other": page("Page B", examples[at]["sources"]) for at in nearest}
                 Stage.pages[f"/{index}"] = page(OWN_TITLE, example["sources"])

@@ -31,8 +31,6 @@ mod server;
 #[cfg(feature = "ssr")]
 mod text;
 #[cfg(feature = "ssr")]
-mod trees;
-#[cfg(feature = "ssr")]
 mod verify;
 #[cfg(feature = "ssr")]
 mod write;

@@ -25,7 +25,7 @@ pub fn text(bytes: &[u8], media_type: Option<&mime::Mime>, is_markup: bool) -> R
     let (text, ..) =
         in_header.or_else(|| is_markup.then(in_page).flatten()).unwrap_or_else(|| guess(bytes)).decode(bytes);
     let start = crate::text::first_chars(&text, 2048);
-    let controls = start.chars().filter(|c| c.is_ascii_control() && !c.is_ascii_whitespace()).count();
+    let controls = start.chars().filter(|c| c.is_ascii_control() && !c.is_ascii_whitespace() && *c != '\x1b').count();
     if controls > 2 && controls * 50 > start.len() {
         return Err(ExtractError::NotText);
     }

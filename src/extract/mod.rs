@@ -61,8 +61,8 @@ fn parse(label: &Label, bytes: Vec<u8>) -> Result<Page, ExtractError> {
     let text = decode::text(&bytes, media_type.as_ref(), matches!(format, Format::Html))?;
     let page = match format {
         Format::Html => html::main_content(&text)?,
-        Format::Markdown => plain::markdown(&text)?,
-        Format::Plain => plain::text(&text),
+        Format::Markdown => plain::markdown(&plain::without_colour_codes(&text))?,
+        Format::Plain => plain::text(&plain::without_colour_codes(&text)),
     };
     if page.blocks.is_empty() { Err(ExtractError::Empty) } else { Ok(page) }
 }

@@ -1,6 +1,9 @@
 //! Markdown and plain text. All of such a file is content.
 
+use std::{borrow::Cow, sync::LazyLock};
+
 use pulldown_cmark::{Options, Parser};
+use regex::Regex;
 
 use super::{ExtractError, html};
 use crate::{
@@ -10,6 +13,12 @@ use crate::{
 
 /// A line this long that ends in mid-sentence was wrapped by an editor, not ended by its writer.
 const WRAPPED_CHARS: usize = 45;
+
+/// Saved terminal output has them.
+pub fn without_colour_codes(source: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
+    CODE.replace_all(source, "")
+}
 
 /// Goes by way of HTML, so that HTML inside the Markdown is cleaned like any other.
 pub fn markdown(source: &str) -> Result<Page, ExtractError> {

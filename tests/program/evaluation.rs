@@ -37,7 +37,8 @@ async fn every_way_of_saving_the_questions_gives_the_same_scores() {
         json!({"question": UNANSWERABLE, "answer": null}),
     ];
     for content in [
-        format!("sep=;\nid;answer;question\n1;\"Moon\";{QUESTION}\n2;1;{QUESTION}\n3;;{UNANSWERABLE}").into_bytes(),
+        format!("sep=;\nOur questions\n\nid;answer;question\n1;\"Moon\";{QUESTION}\n2;1;{QUESTION}\n3;;{UNANSWERABLE}")
+            .into_bytes(),
         excel.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         lines.map(|line| format!("{line}\r\n\r\n")).concat().into_bytes(),
     ] {

@@ -104,7 +104,10 @@ async fn markdown_and_text_are_read_as_people_save_them() {
         ["title", "published", "text"].map(|field| text(&markdown[field])),
         ["Notes", "2026-03-01", "# Tides\n\nThe Moon pulls."]
     );
-    assert_eq!(read("a.txt", "The Moon\r\npulls.\r\n\r\n<b> stays\r\n").await["text"], "The Moon pulls.\n\n<b> stays");
+    assert_eq!(
+        read("a.txt", "The \x1b[32mMoon\x1b[0m\r\npulls.\r\n\r\n<b> stays\r\n").await["text"],
+        "The Moon pulls.\n\n<b> stays"
+    );
     assert_has(&read("a.txt", "").await["error"], "no readable text");
 }
 

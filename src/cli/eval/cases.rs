@@ -35,8 +35,13 @@ pub fn text_in(path: &Path) -> Result<String, String> {
 
 pub fn read(path: &Path) -> Result<Vec<Case>, String> {
     let source = text_in(path)?;
-    let records =
-        if source.trim_start().starts_with(['{', '[']) { json_records(&source) } else { csv_records(&source) }?;
+    let (preamble, data) = without_preamble(&source);
+    // Blank lines in its place keep the line numbers in errors true.
+    let records = if data.trim_start().starts_with(['{', '[']) {
+        json_records(&("\n".repeat(preamble) + data))
+    } else {
+        csv_records(preamble, data)
+    }?;
     match records.len() {
         0 => {
             Err("the file has no questions; it needs the columns `question` and `answer`, and a row for each"
@@ -45,6 +50,20 @@ pub fn read(path: &Path) -> Result<Vec<Case>, String> {
         1..=MAX_CASES => records.into_iter().map(case).collect(),
         _ => Err(format!("the file has over {MAX_CASES} questions; split it")),
     }
+}
+
+fn is_named(name: &str, names: &[&str]) -> bool {
+    names.contains(&name.trim().trim_matches('"').to_lowercase().replace(' ', "_").as_str())
+}
+
+/// Titles, comments, Excel's `sep=` line or a code fence may stand above the data. Gives their count of lines too.
+fn without_preamble(source: &str) -> (usize, &str) {
+    let starts_data = |line: &str| {
+        line.trim_start().starts_with(['{', '['])
+            || line.split([',', ';', '\t']).any(|name| is_named(name, &QUESTION_NAMES))
+    };
+    let lines = source.lines().take(50).position(starts_data).unwrap_or(0);
+    (lines, source.splitn(lines + 1, '\n').last().unwrap_or_default().trim_end().trim_end_matches("\n```"))
 }
 
 fn json_records(source: &str) -> Result<Vec<Record>, String> {
@@ -67,10 +86,7 @@ fn json_records(source: &str) -> Result<Vec<Record>, String> {
     Ok(records)
 }
 
-fn csv_records(source: &str) -> Result<Vec<Record>, String> {
-    // Excel may name its separator on a first line of its own.
-    let skipped = source.lines().take_while(|line| line.trim().is_empty() || line.starts_with("sep=")).count();
-    let table = source.splitn(skipped + 1, '\n').last().unwrap_or_default();
+fn csv_records(skipped: usize, table: &str) -> Result<Vec<Record>, String> {
     let header = table.lines().next().unwrap_or_default();
     let separator =
         [b'\t', b';', b','].into_iter().max_by_key(|&separator| header.matches(char::from(separator)).count());
@@ -96,9 +112,7 @@ fn csv_records(source: &str) -> Result<Vec<Record>, String> {
 
 fn case((line, fields): Record) -> Result<Case, String> {
     let field = |names: &[&str]| {
-        let mut named = fields.iter().filter(|(name, _)| {
-            names.contains(&name.trim().trim_matches('"').to_lowercase().replace(' ', "_").as_str())
-        });
+        let mut named = fields.iter().filter(|(name, _)| is_named(name, names));
         match (named.next(), named.next()) {
             (Some((_, value)), None) => Ok(value),
             (Some((first, _)), Some((second, _))) => {

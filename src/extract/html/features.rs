@@ -13,7 +13,7 @@ use crate::{
     text::{self, sentences::is_terminator, terms},
 };
 
-const ANCESTORS: usize = 5;
+const ANCESTORS: usize = 4;
 const PAGE_TYPES: [&str; 5] = ["article", "product", "forum", "list", "faq"];
 const STOCK_PHRASES: [&str; 4] = [
     "cookie cookies privacy rights reserved copyright terms policy consent",
@@ -62,12 +62,6 @@ impl Mass {
 
 fn ratio(part: f32, whole: f32) -> f32 {
     part / whole.max(1.0)
-}
-
-pub struct Features {
-    pub rows: Vec<Vec<f32>>,
-    /// For each block, the groups that it belongs to: its ancestors, and blocks laid out like it.
-    pub groups: Vec<Vec<u64>>,
 }
 
 /// What is worked out once for the whole page.
@@ -152,7 +146,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-pub fn of(outline: &Outline, described: &Described) -> Features {
+pub fn of(outline: &Outline, described: &Described) -> Vec<Vec<f32>> {
     let (title, description) = (terms::term_set(&described.metadata.title), terms::term_set(&described.description));
     let survey = Survey::of(outline, &title);
     let page = survey.containers[0];
@@ -160,7 +154,7 @@ pub fn of(outline: &Outline, described: &Described) -> Features {
     for (index, block) in outline.blocks.iter().enumerate() {
         copies.entry(&block.text).or_insert((0.0, index)).0 += 1.0;
     }
-    let mut features = Features { rows: Vec::new(), groups: Vec::new() };
+    let mut rows = Vec::new();
     let (mut before, mut section, mut section_wording) = (Mass::default(), 0, [0.0; STOCK_PHRASES.len()]);
     for (index, block) in outline.blocks.iter().enumerate() {
         let (container, ancestors) = (&outline.containers[block.container], survey.ancestors(block));
@@ -184,7 +178,7 @@ pub fn of(outline: &Outline, described: &Described) -> Features {
         ]);
         row.extend([index as f32 - survey.headline_at as f32, (index - section) as f32]);
         row.extend(survey.distance(block, &survey.core).into_iter().chain(survey.distance(block, &survey.headline)));
-        row.extend(ancestors.iter().take(4).flat_map(|&ancestor| survey.containers[ancestor].describe(page)));
+        row.extend(ancestors.iter().flat_map(|&ancestor| survey.containers[ancestor].describe(page)));
         row.extend(survey.paths[&container.path].describe(page));
         row.extend(
             (0..HINTS.len())
@@ -196,12 +190,10 @@ pub fn of(outline: &Outline, described: &Described) -> Features {
         }
         row.extend([page.bytes, ratio(page.prose, page.bytes), ratio(page.linked, page.bytes)]);
         row.extend(PAGE_TYPES.map(|name| f32::from(described.types.contains(name))));
-        features.rows.push(row);
-        let groups = ancestors.iter().map(|&ancestor| ancestor as u64).chain([container.path >> 12, section as u64, 0]);
-        features.groups.push(groups.collect());
+        rows.push(row);
         before.add(survey.masses[index]);
     }
-    features
+    rows
 }
 
 fn wording(block: &TextBlock, opening: &str) -> Vec<f32> {

@@ -1,29 +1,27 @@
 //! Chooses the blocks that are the page's main content.
-//! One set of trees judges each block alone, and a second judges it again among its neighbours.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    features::{self, Features},
+    features,
     hints::{ARTICLE_TAG, FURNITURE, HEADER_TAG, MAIN_TAG, MENU, SIDEBAR},
     metadata::{self, Described},
     outline::Outline,
+    trees::Trees,
 };
-use crate::{domain::BlockKind, trees::Trees};
+use crate::domain::BlockKind;
 
 /// The trees were fitted on sites built from templates. A page with fewer classes than this says what it means.
 const PLAIN_CLASSES: usize = 25;
 /// Beyond this a page is one long document, and judging each block is not worth its cost.
 const MAX_JUDGED_BLOCKS: usize = 20_000;
-const NEIGHBOURS: [isize; 4] = [-2, -1, 1, 2];
 
 #[derive(Deserialize)]
 struct Fitted {
-    alone: Trees,
-    among_neighbours: Trees,
+    trees: Trees,
     threshold: f32,
 }
 
@@ -34,10 +32,8 @@ pub fn main_blocks(outline: &Outline, described: &Described) -> Vec<bool> {
     if is_plain(outline) {
         return by_markup(outline);
     }
-    let mut kept: Vec<bool> = chances(outline, features::of(outline, described))
-        .into_iter()
-        .map(|chance| chance >= FITTED.threshold)
-        .collect();
+    let mut kept: Vec<bool> =
+        features::of(outline, described).iter().map(|row| FITTED.trees.chance(row) >= FITTED.threshold).collect();
     keep_tables_whole(outline, &mut kept);
     if kept.contains(&true) { kept } else { by_markup(outline) }
 }
@@ -73,26 +69,6 @@ fn by_markup(outline: &Outline) -> Vec<bool> {
     kept.collect()
 }
 
-/// The fitting tool adds the same columns for the second set of trees.
-fn chances(outline: &Outline, Features { rows, groups }: Features) -> Vec<f32> {
-    let alone: Vec<f32> = rows.iter().map(|row| FITTED.alone.chance(row)).collect();
-    let mut sums: HashMap<(usize, u64), (f32, f32)> = HashMap::new();
-    for ((block, groups), chance) in outline.blocks.iter().zip(&groups).zip(&alone) {
-        for group in groups.iter().copied().enumerate() {
-            let (weighted, bytes) = sums.entry(group).or_default();
-            *weighted += chance * block.text.len() as f32;
-            *bytes += block.text.len() as f32;
-        }
-    }
-    let judged = rows.into_iter().zip(groups).enumerate().map(|(index, (mut row, groups))| {
-        row.push(alone[index]);
-        row.extend(NEIGHBOURS.map(|step| alone.get(index.wrapping_add_signed(step)).copied().unwrap_or(0.0)));
-        row.extend(groups.into_iter().enumerate().map(|group| sums[&group].0 / sums[&group].1));
-        FITTED.among_neighbours.chance(&row)
-    });
-    judged.collect()
-}
-
 /// A table with some of its rows missing would mislead.
 fn keep_tables_whole(outline: &Outline, kept: &mut [bool]) {
     let mut start = 0;
@@ -110,7 +86,7 @@ fn keep_tables_whole(outline: &Outline, kept: &mut [bool]) {
 pub fn fitting_row(source: &str) -> Value {
     let Ok(html) = super::parse(source) else { return Value::Null };
     let outline = Outline::of(&html);
-    let Features { rows, groups } = features::of(&outline, &metadata::read(&html));
+    let rows = features::of(&outline, &metadata::read(&html));
     let texts: Vec<_> = outline.blocks.iter().map(|block| &block.text).collect();
-    json!({"texts": texts, "features": rows, "groups": groups, "by_markup": is_plain(&outline).then(|| by_markup(&outline))})
+    json!({"texts": texts, "features": rows, "by_markup": is_plain(&outline).then(|| by_markup(&outline))})
 }
