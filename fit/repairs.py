@@ -114,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
-    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--count", type=int, default=160)
     options = parser.parse_args()
     examples, chance = read_examples(options.data), random.Random(1)
     vocabularies = [long_words(" ".join(example["sources"])[:3000]) for example in examples]

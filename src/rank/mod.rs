@@ -173,7 +173,7 @@ fn relevance(passages: &[Scored]) -> Relevance {
             let rerank = reranks.iter().sum::<f32>() / reranks.len() as f32;
             (rerank + 10.0 * cosine.unwrap_or(0.5) + 5.0 * coverage, [-1.5, 4.2, f32::INFINITY])
         }
-        (None, Some(cosine)) => (cosine + 0.7 * coverage, [0.35, 0.55, 0.9]),
+        (None, Some(cosine)) => (cosine + 0.7 * coverage, [0.2, 0.55, 0.9]),
         (None, None) => (coverage, [0.2, 0.34, 0.6]),
     };
     match score {

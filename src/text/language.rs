@@ -42,6 +42,12 @@ const COMMON_WORDS: [(Lang, &str); 9] = [
     (Lang::Swe, "vad vem hur varför när var vilken vilket vilka är och av på för med det en ett som inte"),
 ];
 
+/// Common words elsewhere that English questions have too, if only in names.
+const ALSO_ENGLISH: [&str; 22] = [
+    "die", "war", "hat", "den", "von", "der", "van", "met", "los", "las", "del", "son", "con", "per", "come", "com",
+    "est", "des", "les", "pour", "med", "dos",
+];
+
 const CODES: [(Lang, &str); 36] = [
     (Lang::Eng, "en"),
     (Lang::Deu, "de"),
@@ -99,7 +105,10 @@ impl Language {
             return Self(voted);
         }
         let agrees = || whatlang::Detector::with_allowlist(vec![Lang::Eng, voted]).detect_lang(sample) == Some(voted);
-        if voted != Lang::Eng && sample.ends_with('?') && agrees() {
+        let is_telling = |word: &String| {
+            word.len() > 2 && !ALSO_ENGLISH.contains(&word.as_str()) && Self(voted).is_common_word(word)
+        };
+        if voted != Lang::Eng && words.iter().any(is_telling) && agrees() {
             return Self(voted);
         }
         let has_accents = words.iter().any(|word| !word.is_ascii());

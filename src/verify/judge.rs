@@ -43,6 +43,16 @@ pub struct Judgement {
     pub evidence: Vec<usize>,
 }
 
+impl Judgement {
+    pub fn overrule(&mut self, reason: String) {
+        (self.verdict, self.score, self.reason) = (Verdict::Unsupported, self.score * OVERRULED_SCORE, Some(reason));
+    }
+}
+
+pub fn unnamed(name: &str) -> String {
+    format!("The source does not name “{name}”.")
+}
+
 pub struct Signals {
     /// Any change here needs the weights fitted again: see docs/checker.md.
     pub features: Vec<f32>,
@@ -114,7 +124,7 @@ pub async fn signals(
     let swapped = swapped_name(claim, &name, &source, closest);
     let disagreement = match (figure, swapped) {
         (Some(figure), _) => Some(format!("The source does not give “{figure}” here.")),
-        (_, Some(name)) => Some(format!("The source does not name “{name}”.")),
+        (_, Some(name)) => Some(unnamed(&name)),
         _ => is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned()),
     };
     // The model is surest on one sentence, so a contradiction has to hold on the closest one alone too.
@@ -154,7 +164,7 @@ fn missing_figure(claim: &str, source: &str) -> Option<String> {
     figures::asserted(claim).into_iter().find(|figure| !figure.is_among(&stated)).map(|figure| figure.label())
 }
 
-fn missing_names(claim: &str, source: &str) -> Vec<String> {
+pub fn missing_names(claim: &str, source: &str) -> Vec<String> {
     let mentions = names::Mentions::of(source, claim);
     names::names(claim).into_iter().filter(|name| !mentions.has(name)).collect()
 }

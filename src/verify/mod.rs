@@ -16,7 +16,7 @@ use self::{judge::Judgement, premise::Statement};
 use crate::{
     domain::{Draft, Evidence, Part, Quote, Sentence, Verdict},
     models::{ModelError, Models},
-    text::{language::Language, quoting, terms},
+    text::{self, language::Language, quoting, terms},
 };
 
 const MOST_SENTENCES: usize = 300;
@@ -152,8 +152,31 @@ impl<'a> Checker<'a> {
             .iter()
             .flat_map(|&n| self.sources[n - 1].statements.iter().map(move |(statement, unit)| (statement, (n, *unit))));
         let (statements, places): (Vec<&Statement>, Vec<_>) = pool.unzip();
-        let judgement = judge::judge(self.models, claim, &statements).await?;
+        let mut judgement = judge::judge(self.models, claim, &statements).await?;
+        if judgement.verdict == Verdict::Supported
+            && let Some(name) = self.name_never_mentioned(claim, numbers, &statements)
+        {
+            judgement.overrule(judge::unnamed(&name));
+        }
         Ok(Finding { places: judgement.evidence.iter().map(|&index| places[index]).collect(), judgement })
+    }
+
+    /// An excerpt often leaves out a name that its page gives. A name that is nowhere on the page came from elsewhere.
+    fn name_never_mentioned(&self, claim: &str, numbers: &[usize], statements: &[&Statement]) -> Option<String> {
+        const PAGE_CHARS: usize = 60_000;
+        let given = statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join(" ");
+        let mut missing = judge::missing_names(claim, &given);
+        for evidence in numbers.iter().map(|n| self.sources[n - 1].evidence) {
+            if !missing.is_empty() {
+                let (page, own) = (&evidence.document.page, &evidence.document.page.metadata);
+                let credits =
+                    [&own.author, &own.site, &evidence.metadata.site].into_iter().flatten().map(String::as_str);
+                let whole = credits.chain([text::first_chars(&page.text, PAGE_CHARS)]).collect::<Vec<_>>().join(" ");
+                let mentions = names::Mentions::of(&whole, claim);
+                missing.retain(|name| !mentions.has(name));
+            }
+        }
+        missing.into_iter().next()
     }
 
     /// The English sources outside `except`, those that say the most of the claim first.

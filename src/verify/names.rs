@@ -88,8 +88,10 @@ impl Mentions {
             .map(|(initials, _)| initials)
             .chain(acronyms.iter().map(|&acronym| acronym.to_owned()));
         let initials: HashSet<String> = whole.flat_map(|whole| parts(&whole)).collect();
-        let is_shortened =
-            |run: &String| parts(run).iter().any(|part| acronyms.contains(part.as_str())) || initials.contains(run);
+        let acronym_parts: HashSet<String> = acronyms.iter().flat_map(|acronym| parts(acronym)).collect();
+        let is_shortened = |run: &String| {
+            acronym_parts.contains(run) || parts(run).iter().any(|part| acronyms.contains(part.as_str()))
+        };
         let shortened = initialled(claim)
             .into_iter()
             .filter(|(run, _)| is_shortened(run))
@@ -163,6 +165,7 @@ mod tests {
         );
         assert!(missing("It joined the European Union in May.", "It joined the EU.").is_empty());
         assert!(missing("It is Dr Muller's café.", "Müller owns it.").is_empty());
+        assert_eq!(missing("It is by Ada Moor.", "It is by Ada Marsh."), ["Moor"]);
         assert_eq!(missing("Port Elm is in Austria.", "Port Oak is in Australia."), ["Elm", "Austria"]);
     }
 

@@ -35,6 +35,7 @@ async fn a_figure_name_or_negation_that_differs_is_never_supported() {
         ("The Elm Bridge opened in April 1932", "April"),
         ("The Elm Bridge is 1,300 metres long", "1,300"),
         ("The bridge was designed by Ada Moor", "Moor"),
+        ("The Elm Bridge in Hull opened in March 1932", "Hull"),
         ("Lorries are allowed on the bridge", "negated"),
         ("The bridge was not designed by Ada Marsh", "negated"),
         ("The bridge is popular with anglers", "appear"),

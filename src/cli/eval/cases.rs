@@ -105,7 +105,14 @@ fn csv_records(skipped: usize, table: &str) -> Result<Vec<Record>, String> {
                 "line {line} has more cells than the header; put quotation marks around text that holds the separator"
             ));
         }
-        Ok((line, names.iter().zip(row.iter()).map(|(name, cell)| (name.to_owned(), cell.into())).collect()))
+        Ok((
+            line,
+            names
+                .iter()
+                .zip(row.iter().chain(std::iter::repeat("")))
+                .map(|(name, cell)| (name.to_owned(), cell.into()))
+                .collect(),
+        ))
     });
     records.collect()
 }
