@@ -8,21 +8,22 @@ mod hit;
 mod page;
 #[cfg(feature = "ssr")]
 mod passage;
+#[cfg(feature = "ssr")]
 mod question;
 mod sentence;
 mod source;
 
-pub use answer::{Answer, Notice, Problem, Progress, Search, Skip, Status};
+pub use answer::{Answer, Notice, Progress, Search, Skip, Status};
 pub use event::Event;
-pub use question::{Focus, Recency};
 pub use sentence::{Part, Sentence};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
+    answer::Problem,
     event::Settled,
     hit::Hit,
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Passage, Unit},
-    question::Question,
+    question::{Focus, Question, Recency},
     sentence::{Draft, Verdict},
 };

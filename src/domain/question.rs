@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-#[cfg(feature = "ssr")]
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
     pub text: String,
@@ -12,8 +11,7 @@ pub struct Question {
     pub exclude_domains: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "ssr", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Focus {
     #[default]
@@ -23,8 +21,7 @@ pub enum Focus {
     Discussions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "ssr", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Recency {
     Day,
@@ -33,7 +30,6 @@ pub enum Recency {
     Year,
 }
 
-#[cfg(feature = "ssr")]
 impl Focus {
     pub const ALL: [Self; 4] = [Self::Web, Self::News, Self::Papers, Self::Discussions];
 
@@ -47,7 +43,6 @@ impl Focus {
     }
 }
 
-#[cfg(feature = "ssr")]
 impl Recency {
     pub fn name(self) -> &'static str {
         match self {

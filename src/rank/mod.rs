@@ -18,8 +18,6 @@ use crate::{
 
 const EMBEDDED: usize = 40;
 const RERANKED: usize = 16;
-/// Words match less well in languages that have no stemmer here, so more is left to the embedder.
-const EMBEDDED_MULTILINGUAL: usize = 40;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
 const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
@@ -92,7 +90,7 @@ impl<'a> Ranker<'a> {
     pub async fn rank(&mut self, found: &[Evidence]) -> Ranking {
         let english = self.language.is_english() && found.iter().any(|evidence| evidence.document.is_english);
         let mut passages = lexical::score(&self.wanted, found, &priors::of(self.question, found));
-        lexical::shortlist(&mut passages, found, if english { EMBEDDED } else { EMBEDDED_MULTILINGUAL });
+        lexical::shortlist(&mut passages, found, EMBEDDED);
         let mut degraded = None;
         if !passages.is_empty() {
             degraded = self.embed(english, found, &mut passages).await.err();
