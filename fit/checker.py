@@ -3,15 +3,13 @@
 The data is gzipped JSON Lines with `claim`, `sources` (a list of texts), `supported`, and the name of its `set`.
 """
 
-import argparse
 import zlib
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from common import ROOT, Floats, features_from_ibid, read_examples, write_fitted
+from common import Floats, arguments, features_from_ibid, read_examples, write_fitted
 
 Flags = NDArray[np.bool_]
 FOLDS = 10
@@ -38,10 +36,7 @@ def macro_f1(labels: Flags, marks: Flags) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
-    options = parser.parse_args()
+    options = arguments(__doc__).parse_args()
     examples = read_examples(options.data)
     pairs = [
         pair for pair in zip(examples, features_from_ibid(options.ibid, "claims", examples), strict=True) if pair[1]

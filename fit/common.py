@@ -1,5 +1,6 @@
 """What the fitting scripts share: reading examples, asking ibid for features, and writing trees."""
 
+import argparse
 import gzip
 import json
 import subprocess
@@ -14,6 +15,13 @@ Floats = NDArray[np.float64]
 Record = dict[str, Any]
 Node = list[float]
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
+    return parser
 
 
 def read_examples(path: Path) -> list[Record]:

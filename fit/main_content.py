@@ -3,19 +3,17 @@
 The data is gzipped JSON Lines with `url`, `type`, `html`, and the main content as `text`.
 """
 
-import argparse
 import re
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import mean
 from urllib.parse import urlsplit
 
 import lightgbm
 import numpy as np
 
-from common import ROOT, Floats, Record, exported, features_from_ibid, predict, read_examples, write_fitted
+from common import Floats, Record, arguments, exported, features_from_ibid, predict, read_examples, write_fitted
 
 FOLDS = 5
 ROUNDS = 200
@@ -100,10 +98,7 @@ def fit(pages: list[Page]) -> lightgbm.Booster:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
-    options = parser.parse_args()
+    options = arguments(__doc__).parse_args()
     examples = read_examples(options.data)
     rows = list(zip(examples, features_from_ibid(options.ibid, "pages", examples), strict=True))
     pages = [page_of(example, row) for example, row in rows if row and row["texts"]]

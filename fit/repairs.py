@@ -4,7 +4,6 @@ Each labelled claim becomes a scripted model's answer. Its own source is served 
 sources of other claims that share the most words with it, and its citation or wording is then spoiled.
 """
 
-import argparse
 import html
 import json
 import os
@@ -20,7 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import ClassVar
 
-from common import ROOT, Record, read_examples
+from common import Record, arguments, read_examples
 
 OWN_TITLE = "Page A"
 OTHER_NAMES = ("Okafor", "Lindqvist", "Tanaka", "Moreau")
@@ -111,9 +110,7 @@ def outcome(url: str, question: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--ibid", type=Path, default=ROOT / "target/release/ibid")
+    parser = arguments(__doc__)
     parser.add_argument("--count", type=int, default=160)
     options = parser.parse_args()
     examples, chance = read_examples(options.data), random.Random(1)
