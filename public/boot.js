@@ -1,4 +1,7 @@
 // Starts the islands. It is a file of its own because the Content-Security-Policy allows no inline script.
+import { finish } from "./page.js";
+
+document.addEventListener("answered", () => document.querySelectorAll("[data-finished]").forEach((answer) => answer instanceof HTMLElement && finish(answer)));
 
 /** @type {Record<string, (argument?: object) => unknown>} */
 const bundle = await import(new URL("ibid.js", import.meta.url).href);
@@ -7,5 +10,3 @@ bundle.hydrate();
 for (const island of document.querySelectorAll("leptos-island")) {
   bundle[island.getAttribute("data-component") ?? ""](island);
 }
-
-export {};

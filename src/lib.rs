@@ -13,6 +13,8 @@ mod cli;
 #[cfg(feature = "ssr")]
 mod config;
 #[cfg(feature = "ssr")]
+mod export;
+#[cfg(feature = "ssr")]
 mod extract;
 #[cfg(feature = "ssr")]
 mod fetch;
@@ -28,6 +30,8 @@ mod rank;
 mod search;
 #[cfg(feature = "ssr")]
 mod server;
+#[cfg(feature = "ssr")]
+mod store;
 #[cfg(feature = "ssr")]
 mod text;
 #[cfg(feature = "ssr")]

@@ -1,43 +1,89 @@
 //! One answer's events, kept so that any number of readers can follow it from any point.
 
+use std::{sync::Arc, time::Instant};
+
 use futures::Stream;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
-use uuid::Uuid;
 
-use crate::domain::{Answer, Event, Problem, Question, Status};
+use crate::{
+    domain::{Answer, Document, Event, Problem, Stage, Status},
+    pipeline::Listener,
+};
 
 pub struct Run {
     pub id: String,
-    pub question: Question,
+    pub thread: String,
     log: watch::Sender<Log>,
     stop: CancellationToken,
+    started: Instant,
+    /// Sources that the store does not have yet.
+    pub(super) unsaved: Mutex<Vec<Arc<Document>>>,
 }
 
 #[derive(Default)]
 struct Log {
     events: Vec<Event>,
     answer: Answer,
+    timeline: Vec<Stage>,
+    /// Whether it is a copy from the store, which may have fewer events than a reader has seen.
+    is_copy: bool,
 }
 
-impl Run {
-    pub(super) fn new(question: Question) -> Self {
-        let [id, thread] = [(); 2].map(|()| Uuid::new_v4().simple().to_string());
-        let run = Self { id: id.clone(), question, log: watch::Sender::default(), stop: CancellationToken::new() };
-        run.push(Event::Started { id, thread, question: run.question.text.clone() });
-        run
-    }
-
-    pub(super) fn push(&self, event: Event) {
+impl Listener for Run {
+    fn emit(&self, event: Event) {
         self.log.send_modify(|log| {
+            if let Event::Progress(progress) = &event {
+                let (stage, now) = (progress.stage().to_lowercase(), self.milliseconds());
+                if log.timeline.last().is_none_or(|last| last.stage != stage) {
+                    log.timeline.last_mut().into_iter().for_each(|last| last.end_ms = now);
+                    log.timeline.push(Stage { stage, start_ms: now, end_ms: now });
+                }
+            }
             log.answer.apply(&event);
             log.events.push(event);
         });
     }
 
-    pub(super) fn end(&self, ending: Result<Status, Problem>) {
-        let answer = self.answer().ended(*ending.as_ref().unwrap_or(&Status::Failed), ending.err());
-        self.push(Event::Done(Box::new(answer)));
+    fn keep(&self, document: Arc<Document>) {
+        self.unsaved.lock().push(document);
+    }
+}
+
+impl Run {
+    pub(super) fn new(id: String, thread: String, question: String) -> Self {
+        let run = Self {
+            id: id.clone(),
+            thread: thread.clone(),
+            log: watch::Sender::default(),
+            stop: CancellationToken::new(),
+            started: Instant::now(),
+            unsaved: Mutex::default(),
+        };
+        run.emit(Event::Started { id, thread, question });
+        run
+    }
+
+    /// Of an answer in the store, which has ended or is being written by another process.
+    pub(super) fn copy_of(answer: Answer) -> Self {
+        let run = Self::new(answer.id.clone(), answer.thread.clone(), answer.question.clone());
+        run.log.send_modify(|log| log.is_copy = true);
+        if answer.status != Status::Running {
+            run.emit(Event::Done(Box::new(answer)));
+        }
+        run
+    }
+
+    fn milliseconds(&self) -> u64 {
+        self.started.elapsed().as_millis() as u64
+    }
+
+    /// The final form of the answer, which nobody has been told yet.
+    pub(super) fn ended(&self, ending: Result<Status, Problem>) -> Answer {
+        let mut timeline = self.log.borrow().timeline.clone();
+        timeline.last_mut().into_iter().for_each(|last| last.end_ms = self.milliseconds());
+        Answer { timeline, ..self.answer().ended(*ending.as_ref().unwrap_or(&Status::Failed), ending.err()) }
     }
 
     pub fn answer(&self) -> Answer {
@@ -51,16 +97,24 @@ impl Run {
 
     /// The events after the one numbered `after`, each with its number, from 1. It ends after `Done`.
     pub fn events(&self, after: usize) -> impl Stream<Item = (usize, Event)> + use<> {
-        futures::stream::unfold((self.log.subscribe(), after), |(mut log, seen)| async move {
-            let event = log
-                .wait_for(|log| log.events.len() > seen || log.answer.status != Status::Running)
-                .await
-                .ok()?
-                .events
-                .get(seen)?
-                .clone();
-            Some(((seen + 1, event), (log, seen + 1)))
+        futures::stream::unfold(Some((self.log.subscribe(), after)), |reading| async move {
+            let (mut receiver, seen) = reading?;
+            let event = {
+                let has_news = |log: &Log| log.events.len() > seen || log.answer.status != Status::Running;
+                let log = receiver.wait_for(has_news).await.ok()?;
+                log.events.get(seen).or(log.events.last().filter(|_| log.is_copy))?.clone()
+            };
+            let goes_on = !matches!(event, Event::Done(_));
+            Some(((seen.saturating_add(1), event), goes_on.then(|| (receiver, seen + 1))))
         })
+    }
+
+    pub(super) fn events_after(&self, seen: usize) -> Vec<Event> {
+        self.log.borrow().events[seen..].to_vec()
+    }
+
+    pub(super) fn is_followed(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) > 1 || self.log.receiver_count() > 0
     }
 
     pub fn stop(&self) {

@@ -10,9 +10,9 @@ use futures::StreamExt;
 
 use super::{Failure, Outcome};
 use crate::{
-    app::App,
+    app::{App, Ask, Place},
     config::Settings,
-    domain::{Answer, Event, Focus, Origin, Progress, Question, Recency, Settled, Status},
+    domain::{Answer, Event, Focus, Length, Origin, Progress, Question, Recency, Scope, Settled, Status, User},
 };
 
 #[derive(Args)]
@@ -35,15 +35,33 @@ pub struct Arguments {
     /// Leave out these sites
     #[arg(long, value_delimiter = ',', value_name = "DOMAINS")]
     exclude_domains: Vec<String>,
+    /// Add the controls of a saved set
+    #[arg(long, value_name = "NAME")]
+    set: Option<String>,
+    /// Which of the configured models writes, or `quotations`
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// How much to say
+    #[arg(long, default_value = "normal")]
+    length: Length,
+    /// Follow up in this thread
+    #[arg(long, value_name = "ID")]
+    thread: Option<String>,
+    /// Keep the question out of the history
+    #[arg(long, conflicts_with = "thread")]
+    private: bool,
 }
 
 pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
-    let Arguments { question, json, focus, recency, include_domains, exclude_domains } = arguments;
-    let app = App::new(settings, None).map_err(Failure::Usage)?;
-    let question = Question { text: question.join(" "), focus, recency, include_domains, exclude_domains };
-    let question = app.checked(question).map_err(|refused| Failure::Usage(refused.to_string()))?;
+    let Arguments { focus, recency, include_domains, exclude_domains, set, model, length, json, .. } = arguments;
+    let app = App::open(settings, None).await.map_err(Failure::Usage)?;
+    let scope = Scope { focus, recency, include_domains, exclude_domains };
+    let question =
+        app.checked(Question { text: arguments.question.join(" "), scope, model, length, without: Vec::new() })?;
+    let place =
+        arguments.thread.map_or(if arguments.private { Place::Private } else { Place::NewThread }, Place::After);
     app.warm_up().await;
-    let run = app.ask(question).map_err(|refused| Failure::Failed(refused.to_string()))?;
+    let run = app.ask(&User::local(), Ask { question, set, place }).await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;
@@ -75,6 +93,9 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         write_check(&mut output, &answer)?;
         answer.skipped.iter().for_each(|skip| eprintln!("skipped {}: {}", skip.url, skip.reason));
         answer.notices.iter().for_each(|notice| eprintln!("note: {}", notice.message));
+        if !arguments.private {
+            eprintln!("To follow up: ibid ask --thread {} QUESTION", answer.thread);
+        }
     }
     match answer.status {
         Status::Answered => Ok(ExitCode::SUCCESS),

@@ -9,6 +9,7 @@ use crate::{
     models::chat::{Chat, Prompt},
     pipeline::Pipeline,
     search::Query,
+    store::Store,
 };
 
 #[derive(Default)]
@@ -54,11 +55,15 @@ pub async fn run(settings: Settings) -> Outcome {
             },
         );
     }
-    match &pipeline.chat {
-        Some(chat) => examine_chat(chat, &mut report).await,
-        None => println!(
+    let folder = settings.server.data_folder();
+    report.line("history", Store::in_folder(&folder).await.map(|_| folder.display().to_string()));
+    for chat in &pipeline.chats {
+        examine_chat(chat, &mut report).await;
+    }
+    if pipeline.chats.is_empty() {
+        println!(
             "ok    chat model: none, so answers are quotations. Set IBID_LLM_URL and IBID_LLM_MODEL to have them written."
-        ),
+        );
     }
     Ok(if report.has_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -12,7 +12,7 @@ use clap::{Args, Command, FromArgMatches, Subcommand};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::{
-    app::App,
+    app::{App, Refused},
     config::{self, Settings},
     extract::worker,
     models::Models,
@@ -55,6 +55,15 @@ impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
         // A reader such as `head` has seen enough, which needs no message.
         Self::Failed(if error.kind() == std::io::ErrorKind::BrokenPipe { String::new() } else { error.to_string() })
+    }
+}
+
+impl From<Refused> for Failure {
+    fn from(refused: Refused) -> Self {
+        match refused {
+            Refused::Invalid { .. } | Refused::NotFound(_) => Self::Usage(refused.to_string()),
+            _ => Self::Failed(refused.to_string()),
+        }
     }
 }
 
@@ -118,20 +127,22 @@ fn run() -> Outcome {
 
 async fn serve(settings: Settings) -> Outcome {
     let (address, base) = (settings.server.listen, settings.server.base_path.clone());
-    let app = App::new(settings, Some(server::documents_url(&base))).map_err(Failure::Usage)?;
+    let app = App::open(settings, Some(server::documents_url(&base))).await.map_err(Failure::Usage)?;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| {
         Failure::Failed(format!("cannot listen on {address} ({error}). Set IBID_LISTEN to another address or port."))
     })?;
+    app.store.abandon_open_answers().await.map_err(Refused::from)?;
     tracing::info!("serving on http://{}{base}/", listener.local_addr()?);
     if !address.ip().is_loopback() {
         tracing::warn!(
-            "there is no sign-in, so anyone who can reach {address} can ask questions and read your documents"
+            "there is no sign-in, so anyone who can reach {address} can ask questions, and read your history and documents"
         );
     }
     let warming = app.clone();
-    tokio::spawn(async move { warming.warm_up().await });
-    server::serve(app, listener).await;
+    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep()) });
+    server::serve(app.clone(), listener).await;
+    app.store.close().await;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -42,6 +42,15 @@ pub struct ServerSettings {
     /// Host names by which people reach the server, besides localhost and IP addresses
     #[arg(long, value_delimiter = ',', value_name = "NAMES", value_parser = domain)]
     pub hosts: Vec<String>,
+    /// The address at which people reach ibid, for share links and browsers' search bars [default: as they asked]
+    #[arg(long, value_name = "URL", value_parser = values::service_url)]
+    pub public_url: Option<Url>,
+    /// Where the database is kept [default: ibid in the user's data folder]
+    #[arg(long, value_name = "FOLDER")]
+    pub data_dir: Option<PathBuf>,
+    /// Delete threads to which nothing was added for this long [default: keep them]
+    #[arg(id = "retention_days", long = "retention-days", value_name = "DAYS", value_parser = values::days)]
+    pub retention: Option<Duration>,
     /// Questions answered at once; more are refused
     #[arg(long, default_value = "32", value_name = "COUNT", value_parser = values::count)]
     pub max_answers: usize,
@@ -101,9 +110,9 @@ pub struct ChatSettings {
     /// An OpenAI-compatible server, such as http://localhost:11434/v1. With none, answers are quotations
     #[arg(long, value_name = "URL", value_parser = values::service_url)]
     pub llm_url: Option<Url>,
-    /// The model's name on that server
-    #[arg(long, value_name = "NAME")]
-    pub llm_model: Option<String>,
+    /// The model's name on that server. With several, people choose, and the first is the default
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    pub llm_model: Vec<String>,
     /// The server's API key
     #[arg(long, value_name = "KEY")]
     pub llm_key: Option<Secret>,
@@ -144,6 +153,20 @@ pub struct ModelSettings {
     /// Threads that run the local models [default: the cores, up to 8]
     #[arg(long, value_name = "COUNT", value_parser = values::count)]
     pub model_threads: Option<usize>,
+}
+
+impl ServerSettings {
+    pub fn data_folder(&self) -> PathBuf {
+        self.data_dir.clone().unwrap_or_else(|| dirs::data_local_dir().unwrap_or_default().join("ibid"))
+    }
+
+    pub fn is_own_name(&self, name: &str) -> bool {
+        self.hosts
+            .iter()
+            .map(String::as_str)
+            .chain(self.public_url.as_ref().and_then(Url::host_str))
+            .any(|own| own == name)
+    }
 }
 
 impl ModelSettings {

@@ -61,6 +61,12 @@ pub fn seconds(value: &str) -> Parsed<Duration> {
     positive(value).map(Duration::from_secs_f64).ok_or("use a number of seconds above zero, such as 8 or 0.5")
 }
 
+pub fn days(value: &str) -> Parsed<Duration> {
+    positive(value)
+        .map(|days| Duration::from_secs_f64(days * 86_400.0))
+        .ok_or("use a number of days above zero, such as 90")
+}
+
 /// In bytes.
 pub fn megabytes(value: &str) -> Parsed<usize> {
     positive(value)

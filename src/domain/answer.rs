@@ -5,16 +5,20 @@ use serde::{Deserialize, Serialize};
 use super::{Event, Part, Sentence, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Answer {
     pub id: String,
     pub thread: String,
     pub question: String,
+    /// A follow-up, rewritten to stand alone.
+    pub rewritten: Option<String>,
     pub status: Status,
     pub error: Option<Problem>,
     /// Markdown, with citations as `[n]`.
     pub text: String,
     pub sentences: Vec<Sentence>,
     pub sources: Vec<Source>,
+    pub read: Vec<PageRead>,
     pub skipped: Vec<Skip>,
     pub notices: Vec<Notice>,
     pub searches: Vec<Search>,
@@ -22,6 +26,10 @@ pub struct Answer {
     pub model: Option<String>,
     /// Set when the answer ends, if it states anything.
     pub check: Option<CheckSummary>,
+    /// Questions to ask next.
+    pub related: Vec<String>,
+    /// Set when the answer ends.
+    pub timeline: Vec<Stage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
 }
@@ -85,6 +93,23 @@ impl Problem {
     }
 }
 
+/// A page that was ranked, whether or not it became a source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageRead {
+    pub url: String,
+    pub passages: usize,
+    /// Whether it was kept from an earlier turn.
+    pub reused: bool,
+}
+
+/// In milliseconds from the question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub stage: String,
+    pub start_ms: u64,
+    pub end_ms: u64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Skip {
     pub url: String,
@@ -102,19 +127,30 @@ pub struct Search {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "stage", rename_all = "lowercase")]
 pub enum Progress {
+    Rewriting,
     Searching,
     Reading { done: usize, total: usize },
+    Ranking,
     Writing { model: Option<String> },
     Checking,
 }
 
 impl Progress {
+    pub fn stage(&self) -> &'static str {
+        match self {
+            Self::Rewriting => "Rewriting",
+            Self::Searching => "Searching",
+            Self::Reading { .. } => "Reading",
+            Self::Ranking => "Ranking",
+            Self::Writing { .. } => "Writing",
+            Self::Checking => "Checking",
+        }
+    }
+
     pub fn label(&self) -> String {
         match self {
-            Self::Searching => "Searching".to_owned(),
             Self::Reading { done, total } => format!("Reading {done} of {total}"),
-            Self::Writing { .. } => "Writing".to_owned(),
-            Self::Checking => "Checking".to_owned(),
+            _ => self.stage().to_owned(),
         }
     }
 }
@@ -129,6 +165,9 @@ impl Answer {
                 }
                 self.progress = Some(progress);
             }
+            Event::Rewritten { question } => self.rewritten = Some(question),
+            Event::Read { pages } => self.read.extend(pages),
+            Event::Related { questions } => self.related = questions,
             Event::Searched(search) => self.searches.push(search),
             Event::Skipped(skip) => self.skipped.push(skip),
             Event::Notice(notice) => self.notices.push(notice),
@@ -161,6 +200,33 @@ impl Answer {
         self.sources.iter().find(|source| source.n == n)
     }
 
+    /// Whether a sentence quotes the source, for itself or against itself.
+    #[cfg(feature = "ssr")]
+    pub fn cites(&self, n: usize) -> bool {
+        let opposes = |sentence: &Sentence| sentence.conflict.as_ref().is_some_and(|quote| quote.source == n);
+        self.sentences.iter().any(|sentence| sentence.citations.contains(&n) || opposes(sentence))
+    }
+
+    /// Whether a sentence that cites the passage's source quotes these very words.
+    #[cfg(feature = "ssr")]
+    pub fn quotes(&self, passage: &super::Quote) -> bool {
+        let citing = self.sentences.iter().filter(|sentence| sentence.citations.contains(&passage.source));
+        let quotes = citing.flat_map(|sentence| &sentence.quotes);
+        let mut quotes = quotes.chain(self.sentences.iter().flat_map(|sentence| &sentence.conflict));
+        quotes.any(|quote| (quote.source, quote.span) == (passage.source, passage.span))
+    }
+
+    #[cfg(feature = "ssr")]
+    pub fn uses_documents(&self) -> bool {
+        self.sources.iter().any(|source| source.origin == super::Origin::Document)
+    }
+
+    /// Without Markdown or citations.
+    #[cfg(feature = "ssr")]
+    pub fn plain_text(&self) -> String {
+        self.sentences.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
     /// The final form of the answer so far.
     #[cfg(feature = "ssr")]
     pub fn ended(mut self, status: Status, error: Option<Problem>) -> Self {
@@ -173,11 +239,14 @@ impl Answer {
         }
         for source in &mut self.sources {
             let cited = self.sentences.iter().filter(|sentence| sentence.citations.contains(&source.n));
-            let quotes = cited.flat_map(|sentence| &sentence.quotes).filter(|quote| quote.source == source.n);
-            let mut passages = Vec::new();
+            let conflicts = self.sentences.iter().flat_map(|sentence| &sentence.conflict);
+            let quotes =
+                cited.flat_map(|sentence| &sentence.quotes).chain(conflicts).filter(|quote| quote.source == source.n);
+            let mut passages: Vec<super::Quote> = Vec::new();
             for quote in quotes.chain(&source.passages) {
-                if !passages.contains(quote) {
-                    passages.push(quote.clone());
+                match passages.iter_mut().find(|known| known.span == quote.span) {
+                    Some(known) => known.score = known.score.or(quote.score),
+                    None => passages.push(quote.clone()),
                 }
             }
             source.passages = passages;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Notice, Progress, Search, Sentence, Skip, Source};
+use super::{Answer, Notice, PageRead, Progress, Search, Sentence, Skip, Source};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", content = "data", rename_all = "lowercase")]
@@ -13,7 +13,13 @@ pub enum Event {
         question: String,
     },
     Progress(Progress),
+    Rewritten {
+        question: String,
+    },
     Searched(Search),
+    Read {
+        pages: Vec<PageRead>,
+    },
     Skipped(Skip),
     Notice(Notice),
     /// Replaces the list of sources.
@@ -31,14 +37,17 @@ pub enum Event {
     Sentence(Box<Sentence>),
     /// Takes back all text so far.
     Reset,
+    Related {
+        questions: Vec<String>,
+    },
     /// Always the last event.
     Done(Box<Answer>),
 }
 
 impl Event {
+    /// Those that change what is shown while an answer is being written.
     #[cfg(feature = "hydrate")]
-    pub const NAMES: [&str; 10] =
-        ["started", "progress", "searched", "skipped", "notice", "sources", "text", "sentence", "reset", "done"];
+    pub const NAMES: [&str; 7] = ["started", "progress", "sources", "text", "sentence", "reset", "done"];
 
     /// The name and the JSON data of a server-sent event.
     #[cfg(feature = "ssr")]

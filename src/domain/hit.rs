@@ -3,6 +3,8 @@
 use jiff::civil::Date;
 use url::Url;
 
+use super::Reference;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
     pub url: Url,
@@ -10,13 +12,22 @@ pub struct Hit {
     pub snippet: String,
     pub published: Option<Date>,
     pub author: Option<String>,
+    pub reference: Reference,
     /// The page's text as Markdown, when the provider sends it. Such a page is not fetched.
     pub text: Option<String>,
 }
 
 impl Hit {
     pub fn at(url: Url) -> Self {
-        Self { url, title: String::new(), snippet: String::new(), published: None, author: None, text: None }
+        Self {
+            url,
+            title: String::new(),
+            snippet: String::new(),
+            published: None,
+            author: None,
+            reference: Reference::default(),
+            text: None,
+        }
     }
 
     /// The host, as people say it.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod event;
+pub mod formula;
 #[cfg(feature = "ssr")]
 mod hit;
 #[cfg(feature = "ssr")]
@@ -12,18 +13,21 @@ mod passage;
 mod question;
 mod sentence;
 mod source;
+#[cfg(feature = "ssr")]
+mod thread;
 
-pub use answer::{Answer, Notice, Progress, Search, Skip, Status};
+pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status};
 pub use event::Event;
 pub use sentence::{Part, Sentence};
-pub use source::{Origin, Quote, Source};
+pub use source::{Origin, Quote, Reference, Source};
 #[cfg(feature = "ssr")]
 pub use {
-    answer::Problem,
+    answer::{Problem, Stage},
     event::Settled,
     hit::Hit,
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Passage, Unit},
-    question::{Focus, Question, Recency},
+    question::{Focus, Length, Question, Recency, SavedSet, Scope},
     sentence::{Draft, Verdict},
+    thread::{Share, Thread, ThreadSummary, Turn, User},
 };

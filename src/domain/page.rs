@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Reference;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Page {
@@ -19,6 +22,7 @@ pub struct Metadata {
     pub author: Option<String>,
     pub site: Option<String>,
     pub published: Option<Date>,
+    pub reference: Reference,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +77,10 @@ impl Page {
         self.text.push_str(words);
         self.blocks.push(Block { kind, span: start..self.text.len(), pdf_page });
         self.text.push_str(&after);
+    }
+
+    pub fn hash(&self) -> String {
+        hex::encode(Sha256::digest(&self.text))
     }
 
     pub fn words_of(&self, block: &Block) -> &str {

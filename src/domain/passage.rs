@@ -40,6 +40,7 @@ pub struct Evidence {
     pub origin: Origin,
     pub metadata: Metadata,
     pub document: Arc<Document>,
+    pub fetched: jiff::Timestamp,
     /// Its place among the search results, from 0.
     pub rank: usize,
     pub copies: Vec<String>,

@@ -2,13 +2,42 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Question {
     pub text: String,
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// One of the configured models, or `NO_MODEL`. With none, the first.
+    pub model: Option<String>,
+    pub length: Length,
+    /// The addresses of sources to leave out.
+    pub without: Vec<String>,
+}
+
+/// Where to look.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
     pub focus: Focus,
     pub recency: Option<Recency>,
     pub include_domains: Vec<String>,
     pub exclude_domains: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedSet {
+    pub name: String,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Length {
+    Short,
+    #[default]
+    Normal,
+    Detailed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
@@ -30,6 +59,23 @@ pub enum Recency {
     Year,
 }
 
+impl Question {
+    /// Asks for quotations although a model is configured.
+    pub const NO_MODEL: &str = "quotations";
+}
+
+impl Scope {
+    /// Takes from a saved set whatever was not chosen here, and joins their lists of sites.
+    pub fn add(&mut self, saved: Scope) {
+        if self.focus == Focus::default() {
+            self.focus = saved.focus;
+        }
+        self.recency = self.recency.or(saved.recency);
+        self.include_domains.extend(saved.include_domains);
+        self.exclude_domains.extend(saved.exclude_domains);
+    }
+}
+
 impl Focus {
     pub const ALL: [Self; 4] = [Self::Web, Self::News, Self::Papers, Self::Discussions];
 
@@ -39,6 +85,16 @@ impl Focus {
             Self::News => "news",
             Self::Papers => "papers",
             Self::Discussions => "discussions",
+        }
+    }
+}
+
+impl Length {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Short => "short",
+            Self::Normal => "normal",
+            Self::Detailed => "detailed",
         }
     }
 }

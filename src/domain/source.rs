@@ -11,11 +11,54 @@ pub struct Source {
     pub author: Option<String>,
     /// `YYYY-MM-DD`.
     pub published: Option<String>,
+    #[serde(flatten)]
+    pub reference: Reference,
     pub origin: Origin,
+    /// When it was read, in RFC 3339.
+    pub fetched: String,
+    /// The SHA-256 of its cleaned text.
+    pub hash: String,
     /// The words that the answer cites, then the passages that the writer was given.
     pub passages: Vec<Quote>,
     /// Other addresses that carry the same text.
     pub copies: Vec<String>,
+}
+
+/// What a bibliography needs, as far as the page or the provider gives it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reference {
+    pub authors: Vec<String>,
+    /// The journal, conference or repository.
+    pub venue: Option<String>,
+    pub doi: Option<String>,
+}
+
+#[cfg(feature = "ssr")]
+impl Reference {
+    const MAX_AUTHORS: usize = 100;
+
+    /// `doi` may be an address or any other text that holds one.
+    pub fn new<'a>(authors: impl IntoIterator<Item = &'a str>, venue: Option<&str>, doi: Option<&str>) -> Self {
+        let line = |text: &str| {
+            let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            (!line.is_empty()).then(|| line.chars().take(200).collect::<String>())
+        };
+        let is_doi = |doi: &&str| doi.split_once('/').is_some_and(|(prefix, _)| prefix.parse::<f64>().is_ok());
+        Self {
+            authors: authors.into_iter().filter_map(line).take(Self::MAX_AUTHORS).collect(),
+            venue: venue.and_then(line),
+            doi: doi.and_then(|text| text[text.find("10.")?..].split_whitespace().next()).filter(is_doi).and_then(line),
+        }
+    }
+
+    pub fn or(self, other: &Self) -> Self {
+        Self {
+            authors: if self.authors.is_empty() { other.authors.clone() } else { self.authors },
+            venue: self.venue.or_else(|| other.venue.clone()),
+            doi: self.doi.or_else(|| other.doi.clone()),
+        }
+    }
 }
 
 /// Where a source's text came from.
@@ -36,4 +79,8 @@ pub struct Quote {
     pub text: String,
     /// Opens the source at these words.
     pub link: String,
+    /// Where they stand in the source's cleaned text, in bytes.
+    pub span: [usize; 2],
+    /// The ranking's score, for a passage that the writer was given.
+    pub score: Option<f64>,
 }

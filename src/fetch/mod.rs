@@ -3,6 +3,7 @@
 
 mod error;
 mod freshness;
+mod icons;
 mod robots;
 
 use std::{sync::Arc, time::Duration};
@@ -14,6 +15,7 @@ use url::Url;
 
 pub use error::FetchError;
 pub use freshness::Freshness;
+pub use icons::{Icon, Icons};
 
 use self::robots::Robots;
 use crate::{

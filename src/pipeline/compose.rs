@@ -14,7 +14,7 @@ const OVERFLOW_RETRIES: usize = 3;
 
 impl Asking<'_> {
     pub(super) async fn compose(&self, findings: &Findings) -> Status {
-        if let Some(chat) = &self.pipeline.chat {
+        if let Some(chat) = self.chat {
             match self.write(chat, findings).await {
                 Ok(status) => return status,
                 Err(error) => {
@@ -26,9 +26,9 @@ impl Asking<'_> {
                 }
             }
         }
-        (self.emit)(Event::Progress(Progress::Writing { model: None }));
+        self.emit(Event::Progress(Progress::Writing { model: None }));
         let sources = self.present(findings, self.pipeline.evidence_tokens);
-        let sentences = quotes::answer(&self.pipeline.models, &self.words, self.language, &sources).await;
+        let sentences = quotes::answer(&self.pipeline.models, &self.words, &self.brief, &sources).await;
         if sentences.is_empty() {
             return self
                 .decline("not_in_sources", "No passage fits the room for evidence. Raise IBID_EVIDENCE_TOKENS.");
@@ -38,28 +38,28 @@ impl Asking<'_> {
         }
         let checker = Checker::new(&self.pipeline.models, &sources);
         for mut sentence in sentences {
-            if self.language.is_english() {
+            if self.brief.language.is_english() {
                 let (claim, source) = (sentence.text.clone(), sentence.citations[0]);
                 // A quotation stands without the checker's model; only a conflict goes unseen.
                 let _ = checker.find_conflict(&mut sentence, &claim, source).await;
             }
-            (self.emit)(Event::Sentence(Box::new(sentence)));
+            self.emit(Event::Sentence(Box::new(sentence)));
         }
         Status::Answered
     }
 
     /// An error means that the model gave no text.
     async fn write(&self, chat: &Chat, findings: &Findings) -> Result<Status, ChatError> {
-        (self.emit)(Event::Progress(Progress::Writing { model: Some(chat.model.clone()) }));
+        self.emit(Event::Progress(Progress::Writing { model: Some(chat.model.clone()) }));
         let mut budget = self.pipeline.evidence_tokens;
         for _ in 0..=OVERFLOW_RETRIES {
             // The rest of the window is for the answer, and for error in the estimate.
-            budget = budget.min((chat.context() * 7 / 10).saturating_sub(prompt::fixed_tokens(&self.question.text)));
+            budget = budget.min((chat.context() * 7 / 10).saturating_sub(self.brief.fixed_tokens()));
             let sources = self.present(findings, budget);
             if sources.is_empty() {
                 break;
             }
-            let prompt = prompt::prompt(&self.question.text, self.language, &sources);
+            let prompt = self.brief.prompt(&sources);
             match chat.open(&prompt).await {
                 Err(ChatError::Overflow { .. }) => budget = budget.min(crate::text::tokens::estimate(&prompt.user)) / 2,
                 opened => return self.stream(chat, opened?, &sources).await,
@@ -85,21 +85,21 @@ impl Asking<'_> {
                         declines.get_or_insert(is_refusal);
                         is_flat_refusal |= draft.id == 0 && draft.text == prompt::DECLINE;
                         let claim = context.claim(&draft).filter(|_| !is_refusal);
-                        checks.push_back(checker.settle(draft, claim, self.language));
+                        checks.push_back(checker.settle(draft, claim, self.brief.language));
                     }
                     Some(Ok(Written::Reset)) => {
                         (checks, context, declines) = (FuturesOrdered::new(), Context::default(), None);
                         (is_flat_refusal, has_support) = (false, false);
-                        (self.emit)(Event::Reset);
+                        self.emit(Event::Reset);
                     }
                     Some(Err(error)) => failure = Some(error),
-                    None if !checks.is_empty() => (self.emit)(Event::Progress(Progress::Checking)),
+                    None if !checks.is_empty() => self.emit(Event::Progress(Progress::Checking)),
                     None => {}
                 },
                 Some((sentence, error)) = checks.next() => {
                     unchecked = unchecked.or(error);
                     has_support |= sentence.verdict == Verdict::Supported;
-                    (self.emit)(Event::Sentence(Box::new(sentence)));
+                    self.emit(Event::Sentence(Box::new(sentence)));
                 }
                 else => break,
             }
@@ -127,12 +127,12 @@ impl Asking<'_> {
 
     fn emit_part(&self, sentence: usize, part: &Part) {
         let cite = if let Part::Cite(n) = part { Some(*n) } else { None };
-        (self.emit)(Event::Text { sentence, text: part.markdown(), cite });
+        self.emit(Event::Text { sentence, text: part.markdown(), cite });
     }
 }
 
 /// The reply as parts and sentences. An error comes last, after all that arrived before it.
-fn written(mut reply: Reply, sources: usize) -> impl futures::Stream<Item = Result<Written, ChatError>> {
+pub(super) fn written(mut reply: Reply, sources: usize) -> impl futures::Stream<Item = Result<Written, ChatError>> {
     async_stream::try_stream! {
         let mut reader = ReplyReader::new(sources);
         let ending = loop {

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::Asking;
 use crate::{
-    domain::{Event, Evidence, Hit, Problem, Search},
+    domain::{Event, Evidence, Hit, Page, Problem, Search, Source},
     net::DomainFilter,
     search::Query,
     text::{self, terms},
@@ -24,11 +24,13 @@ pub struct Leads {
     pub hits: Vec<Hit>,
     pub named: usize,
     pub documents: Vec<Evidence>,
+    /// Pages that earlier turns read.
+    pub reused: Vec<Evidence>,
 }
 
 impl Leads {
     pub fn is_empty(&self) -> bool {
-        self.hits.is_empty() && self.documents.is_empty()
+        self.hits.is_empty() && self.documents.is_empty() && self.reused.is_empty()
     }
 }
 
@@ -51,17 +53,38 @@ pub fn split_addresses(question: &str) -> (String, Vec<Url>) {
 
 impl Asking<'_> {
     pub(super) fn domains(&self) -> DomainFilter {
-        DomainFilter { include: self.question.include_domains.clone(), exclude: self.question.exclude_domains.clone() }
+        DomainFilter {
+            include: self.question.scope.include_domains.clone(),
+            exclude: self.question.scope.exclude_domains.clone(),
+        }
     }
 
-    pub(super) async fn find(&self, named: &[Url]) -> Result<Leads, Problem> {
+    pub(super) async fn find(&self, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Leads, Problem> {
+        let (found, reused) = tokio::join!(self.search(named), self.reusable(earlier));
+        let mut leads = match found {
+            Err(problem) if !reused.is_empty() => {
+                self.notice(&problem.code, format!("{} Only this thread's pages were read.", problem.message));
+                Leads::default()
+            }
+            found => found?,
+        };
+        leads.documents.retain(|document| !self.question.without.contains(&document.url));
+        // "Summarise this page" is not about the pages before it.
+        leads.reused = if self.is_only_about(named) { Vec::new() } else { reused };
+        Ok(leads)
+    }
+
+    fn is_only_about(&self, named: &[Url]) -> bool {
+        !named.is_empty() && terms::term_set(&self.words).len() < 3
+    }
+
+    async fn search(&self, named: &[Url]) -> Result<Leads, Problem> {
         let mut leads =
-            Leads { hits: named.iter().cloned().map(Hit::at).collect(), named: named.len(), documents: Vec::new() };
-        // "Summarise this page" is not worth searching for.
-        if !named.is_empty() && terms::term_set(&self.words).len() < 3 {
+            Leads { hits: named.iter().cloned().map(Hit::at).collect(), named: named.len(), ..Leads::default() };
+        if self.is_only_about(named) {
             return Ok(leads);
         }
-        let has_web = !self.pipeline.searcher.names(self.question.focus).is_empty();
+        let has_web = !self.pipeline.searcher.names(self.question.scope.focus).is_empty();
         if !has_web && self.pipeline.folder.is_none() && named.is_empty() {
             return Err(Problem::new(
                 "no_search",
@@ -77,7 +100,7 @@ impl Asking<'_> {
             if leads.is_empty() {
                 return Err(problem);
             }
-            (self.emit)(Event::Notice(problem));
+            self.emit(Event::Notice(problem));
         }
         Ok(leads)
     }
@@ -89,35 +112,32 @@ impl Asking<'_> {
             domains.include.clone_from(&operator.include);
         }
         let query = Query {
-            focus: self.question.focus,
-            recency: self.question.recency,
+            focus: self.question.scope.focus,
+            recency: self.question.scope.recency,
             domains,
             ..Query::new(&self.words, self.pipeline.results)
         };
         let outcome = self.pipeline.searcher.search(&query).await?;
-        outcome.notices.into_iter().for_each(|notice| (self.emit)(Event::Notice(notice)));
+        outcome.notices.into_iter().for_each(|notice| self.emit(Event::Notice(notice)));
         let mut found = Vec::new();
         for (provider, hits) in outcome.answers {
             let first = found.len();
             found.extend(hits.iter().filter(|hit| operator.permits(&hit.url)).cloned());
             let sites = found[first..].iter().map(|hit| Hit::site(&hit.url)).collect();
-            (self.emit)(Event::Searched(Search { provider: provider.to_owned(), query: query.words.clone(), sites }));
+            self.emit(Event::Searched(Search { provider: provider.to_owned(), query: query.words.clone(), sites }));
         }
         Ok(found)
     }
 
     async fn search_documents(&self) -> Result<Vec<Evidence>, Problem> {
         // Someone who names sites wants those sites only.
-        let Some(folder) = self.pipeline.folder.as_ref().filter(|_| self.question.include_domains.is_empty()) else {
+        let Some(folder) = self.pipeline.folder.as_ref().filter(|_| self.question.scope.include_domains.is_empty())
+        else {
             return Ok(Vec::new());
         };
         let found = folder.search(&self.words, self.pipeline.results, self.pipeline.search_timeout).await?;
         let sites = found.iter().filter_map(|evidence| evidence.metadata.site.clone()).collect();
-        (self.emit)(Event::Searched(Search {
-            provider: "your documents".to_owned(),
-            query: self.words.clone(),
-            sites,
-        }));
+        self.emit(Event::Searched(Search { provider: "your documents".to_owned(), query: self.words.clone(), sites }));
         Ok(found)
     }
 }

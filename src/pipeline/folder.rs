@@ -78,6 +78,7 @@ impl Folder {
                         ..own
                     },
                     document: document.clone(),
+                    fetched: jiff::Timestamp::now(),
                     rank,
                     copies: Vec::new(),
                     excerpts: Vec::new(),

@@ -4,6 +4,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use percent_encoding::percent_decode_str;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::{
     chunk,
-    domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, Problem, Progress, Skip},
+    domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
     fetch::FetchError,
     rank::{Ranker, Relevance, copies},
     text::dates,
@@ -39,24 +40,27 @@ struct Pile<'a> {
 }
 
 impl Asking<'_> {
-    pub(super) async fn gather(&self, Leads { hits, named, documents }: Leads) -> Result<Findings, Problem> {
+    pub(super) async fn gather(
+        &self,
+        Leads { hits, named, documents, mut reused }: Leads,
+    ) -> Result<Findings, Problem> {
         let (pipeline, started, total) = (self.pipeline, Instant::now(), hits.len());
         let deadline = started + pipeline.page_timeout;
-        let mut reads: FuturesUnordered<_> = hits
-            .iter()
-            .enumerate()
-            .map(|(rank, hit)| pipeline.library.start(hit).map(move |read| (rank, read)))
-            .collect();
-        let mut pile = Pile {
-            asking: self,
-            hits,
-            waiting: (0..total).collect(),
-            pages: documents,
-            snippets: Vec::new(),
-            unreadable: 0,
-        };
-        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.language);
-        let mut cutoff = if pile.pages.is_empty() { deadline } else { started + FEW_PAGES_GRACE };
+        let (mut reads, mut waiting) = (FuturesUnordered::new(), Vec::new());
+        for (rank, hit) in hits.iter().enumerate() {
+            match reused.iter_mut().find(|page| page.url == hit.url.as_str()) {
+                Some(page) => page.rank = rank,
+                None => {
+                    reads.push(pipeline.library.start(hit).map(move |read| (rank, read)));
+                    waiting.push(rank);
+                }
+            }
+        }
+        let mut cutoff = if documents.is_empty() { deadline } else { started + FEW_PAGES_GRACE };
+        let reused_urls: Vec<String> = reused.iter().map(|page| page.url.clone()).collect();
+        let pages = [documents, reused].concat();
+        let mut pile = Pile { asking: self, hits, waiting, pages, snippets: Vec::new(), unreadable: 0 };
+        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.brief.language);
         let mut relevance = None;
         pile.report();
         while !pile.waiting.is_empty() {
@@ -91,6 +95,13 @@ impl Asking<'_> {
         for rank in pile.waiting.clone() {
             pile.add(rank, Err(FetchError::Timeout.into()));
         }
+        let read = pile.pages.iter().map(|page| PageRead {
+            url: page.url.clone(),
+            passages: page.document.passages.len(),
+            reused: reused_urls.contains(&page.url),
+        });
+        self.emit(Event::Read { pages: read.collect() });
+        self.emit(Event::Progress(Progress::Ranking));
         let has_pages = !pile.pages.is_empty();
         let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
         let ranking = ranker.rank(&evidence).await;
@@ -107,7 +118,7 @@ impl Asking<'_> {
 impl Pile<'_> {
     fn report(&self) {
         if !self.hits.is_empty() {
-            (self.asking.emit)(Event::Progress(Progress::Reading {
+            self.asking.emit(Event::Progress(Progress::Reading {
                 done: self.hits.len() - self.waiting.len(),
                 total: self.hits.len(),
             }));
@@ -118,10 +129,14 @@ impl Pile<'_> {
     fn add(&mut self, rank: usize, read: Result<Read, ReadError>) -> bool {
         self.waiting.retain(|&waiting| waiting != rank);
         let hit = &self.hits[rank];
+        let is_left_out = |url: &url::Url| self.asking.question.without.iter().any(|left| left == url.as_str());
         let reason = match read {
+            _ if is_left_out(&hit.url) || read.as_ref().is_ok_and(|read| is_left_out(&read.url)) => {
+                "left out, as you asked".to_owned()
+            }
             Ok(read) => {
                 let page = evidence(hit, rank, &read, Origin::Page);
-                let since = self.asking.question.recency.map(|recency| recency.since(dates::today()));
+                let since = self.asking.question.scope.recency.map(|recency| recency.since(dates::today()));
                 if !self.asking.domains().permits(&read.url) {
                     "it leads to a site outside the domain filter".to_owned()
                 } else if let Some((published, _)) =
@@ -141,14 +156,14 @@ impl Pile<'_> {
                     self.snippets.push(evidence(
                         hit,
                         rank,
-                        &Read { url: hit.url.clone(), document: Arc::new(chunk::chunk(page)) },
+                        &Read::now(hit.url.clone(), Arc::new(chunk::chunk(page))),
                         Origin::Snippet,
                     ));
                 }
                 error.to_string()
             }
         };
-        (self.asking.emit)(Event::Skipped(Skip { url: hit.url.to_string(), reason }));
+        self.asking.emit(Event::Skipped(Skip { url: hit.url.to_string(), reason }));
         false
     }
 }
@@ -158,10 +173,12 @@ fn evidence(hit: &Hit, rank: usize, read: &Read, origin: Origin) -> Evidence {
     let (own, host) = (read.document.page.metadata.clone(), Hit::site(&read.url));
     // Text that a provider sent has no title of its own, only a first heading.
     let titles = if hit.text.is_some() { [&hit.title, &own.title] } else { [&own.title, &hit.title] };
+    let doi = Hit::site(&hit.url).ends_with("doi.org").then(|| percent_decode_str(hit.url.path()).decode_utf8_lossy());
     let metadata = Metadata {
         title: titles.into_iter().find(|title| !title.is_empty()).unwrap_or(&host).clone(),
         author: own.author.or_else(|| hit.author.clone()),
         published: own.published.or(hit.published),
+        reference: own.reference.or(&hit.reference).or(&Reference::new([], None, doi.as_deref())),
         // A page can claim any name, so readers are shown where it really is.
         site: Some(host),
     };
@@ -170,6 +187,7 @@ fn evidence(hit: &Hit, rank: usize, read: &Read, origin: Origin) -> Evidence {
         origin,
         metadata,
         document: read.document.clone(),
+        fetched: read.fetched,
         rank,
         copies: Vec::new(),
         excerpts: Vec::new(),

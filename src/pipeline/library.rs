@@ -12,7 +12,7 @@ use crate::{
     config::FetchSettings,
     domain::{Document, Hit, Page},
     extract::{self, ExtractError, Extractor, Label},
-    fetch::{FetchError, Fetcher, Freshness},
+    fetch::{FetchError, Fetcher, Freshness, Icon, Icons},
 };
 
 /// Pages in flight for all questions together, late ones included.
@@ -41,10 +41,18 @@ pub struct Read {
     /// After redirects.
     pub url: Url,
     pub document: Arc<Document>,
+    pub fetched: jiff::Timestamp,
+}
+
+impl Read {
+    pub fn now(url: Url, document: Arc<Document>) -> Self {
+        Self { url, document, fetched: jiff::Timestamp::now() }
+    }
 }
 
 pub struct Library {
     fetcher: Fetcher,
+    icons: Icons,
     extractor: Extractor,
     cache: Cache<Url, (Read, Freshness)>,
     parsing: Mutex<HashSet<Url>>,
@@ -57,6 +65,7 @@ impl Library {
         let weigh = |_: &Url, (read, _): &(Read, Freshness)| read.document.bytes().try_into().unwrap_or(u32::MAX);
         Ok(Self {
             fetcher: Fetcher::new(settings)?,
+            icons: Icons::default(),
             extractor: Extractor::new(settings.parse_timeout),
             // The page just read is the likeliest to be wanted again.
             cache: Cache::builder()
@@ -80,6 +89,11 @@ impl Library {
             }
         });
         async { reading.await.unwrap_or(Err(ExtractError::Crashed.into())) }
+    }
+
+    /// The icon of the site that a page is on, if it has one that a browser can show safely.
+    pub async fn icon(&self, page: &Url) -> Option<Icon> {
+        self.icons.of(&self.fetcher, page).await
     }
 
     pub fn is_parsing(&self, url: &Url) -> bool {
@@ -120,15 +134,12 @@ impl Library {
             }
             (None, known) => known.ok_or(ExtractError::Empty)?.0.document,
         };
-        Ok((Read { url: download.url, document }, download.freshness))
+        Ok((Read::now(download.url, document), download.freshness))
     }
 
     async fn read_sent(&self, url: Url, markdown: &str) -> Result<Read, ReadError> {
         let label = Label { content_type: Some("text/markdown; charset=utf-8".to_owned()), name: String::new() };
-        Ok(Read {
-            url,
-            document: chunked(unwalled(self.extractor.extract(&label, markdown.as_bytes()).await?)?).await?,
-        })
+        Ok(Read::now(url, chunked(unwalled(self.extractor.extract(&label, markdown.as_bytes()).await?)?).await?))
     }
 
     pub async fn read_file(&self, path: &Path) -> Result<Arc<Document>, ReadError> {

@@ -5,32 +5,46 @@ mod find;
 mod folder;
 mod gather;
 mod library;
+mod thread;
 
 use std::{sync::Arc, time::Duration};
 
 pub use folder::Folder;
 pub use library::Library;
+pub use thread::Background;
 
 use crate::{
     config::Settings,
-    domain::{Event, Evidence, Notice, Problem, Progress, Question, Source, Status},
+    domain::{Document, Event, Evidence, Excerpt, Notice, Problem, Progress, Question, Quote, Source, Status},
     models::{Models, chat::Chat},
     net::{self, DomainFilter},
     rank::{self, Ranking, Relevance},
     search::Searcher,
     text::{language::Language, quoting},
-    write::prompt,
+    write::{
+        prompt::{self, Brief},
+        related,
+    },
 };
 
 /// Enough to show that the nearest passages are not an answer.
 const CLOSEST_TOKENS: usize = 400;
+
+/// Hears how an answer is going.
+pub trait Listener: Sync {
+    fn emit(&self, event: Event);
+
+    /// Takes the text of a source, before the event that names it.
+    fn keep(&self, document: Arc<Document>);
+}
 
 pub struct Pipeline {
     pub searcher: Searcher,
     pub library: Arc<Library>,
     pub folder: Option<Folder>,
     pub models: Models,
-    pub chat: Option<Chat>,
+    /// The default comes first.
+    pub chats: Vec<Chat>,
     operator_domains: DomainFilter,
     results: usize,
     search_timeout: Duration,
@@ -42,10 +56,11 @@ pub struct Pipeline {
 struct Asking<'a> {
     pipeline: &'a Pipeline,
     question: &'a Question,
-    /// The question without the addresses in it.
+    /// The question as it stands alone, without the addresses in it.
     words: String,
-    language: Language,
-    emit: &'a (dyn Fn(Event) + Sync),
+    brief: Brief<'a>,
+    chat: Option<&'a Chat>,
+    listener: &'a dyn Listener,
 }
 
 /// Everything that was read for a question, ranked.
@@ -69,7 +84,7 @@ impl Pipeline {
                 .transpose()?,
             library,
             models: Models::new(&settings.models),
-            chat: Chat::new(&settings.chat, services)?,
+            chats: Chat::all(&settings.chat, &services)?,
             operator_domains: DomainFilter {
                 include: settings.fetch.allow_domains.clone(),
                 exclude: settings.fetch.block_domains.clone(),
@@ -81,11 +96,34 @@ impl Pipeline {
         })
     }
 
-    pub async fn answer(&self, question: &Question, emit: &(dyn Fn(Event) + Sync)) -> Result<Status, Problem> {
+    pub fn model_names(&self) -> Vec<String> {
+        self.chats.iter().map(|chat| chat.model.clone()).collect()
+    }
+
+    pub async fn answer(
+        &self,
+        question: &Question,
+        background: Background,
+        listener: &dyn Listener,
+    ) -> Result<Status, Problem> {
+        let emit = |event| listener.emit(event);
+        let Background { instructions, earlier, pages } = background;
+        let chat = self.chats.iter().find(|chat| question.model.as_ref().is_none_or(|model| *model == chat.model));
         let (words, named) = find::split_addresses(&question.text);
-        let asking = Asking { pipeline: self, question, language: Language::of(&words), words, emit };
+        let rewritten = if named.is_empty() { thread::rewritten(chat, &words, &earlier, &emit).await } else { None };
+        rewritten.iter().for_each(|question| emit(Event::Rewritten { question: question.clone() }));
+        let words = rewritten.clone().unwrap_or(words);
+        let brief = Brief {
+            question: &question.text,
+            rewritten: rewritten.as_deref(),
+            earlier: &earlier,
+            language: Language::of(&words),
+            length: question.length,
+            instructions: &instructions,
+        };
+        let asking = Asking { pipeline: self, question, words, brief, chat, listener };
         emit(Event::Progress(Progress::Searching));
-        let leads = asking.find(&named).await?;
+        let leads = asking.find(&named, pages).await?;
         if leads.is_empty() {
             return Ok(asking.decline("no_results", "The search found nothing. Try other words, or fewer filters."));
         }
@@ -97,7 +135,7 @@ impl Pipeline {
             )));
         }
         // A model can judge a weak match for itself. A page that the person named is relevant by their word.
-        let least = if self.chat.is_some() { Relevance::Weak } else { Relevance::Fair };
+        let least = if chat.is_some() { Relevance::Weak } else { Relevance::Fair };
         if findings.ranking.relevance < least && (named.is_empty() || findings.ranking.passages.is_empty()) {
             asking.present(&findings, CLOSEST_TOKENS);
             return Ok(asking.decline(
@@ -105,40 +143,55 @@ impl Pipeline {
                 "Nothing that was read answers this. Try other words, or look at the closest passages.",
             ));
         }
-        Ok(asking.compose(&findings).await)
+        let status = asking.compose(&findings).await;
+        emit(Event::Related { questions: related::from_headings(&asking.words, &findings.evidence) });
+        Ok(status)
     }
 }
 
 impl Asking<'_> {
+    fn emit(&self, event: Event) {
+        self.listener.emit(event);
+    }
+
     /// Chooses what fits the budget, and numbers its sources from 1.
     fn present(&self, findings: &Findings, budget: usize) -> Vec<Evidence> {
         let chosen = rank::pack(&findings.ranking, &findings.evidence, &self.words, budget, prompt::label_tokens);
-        let sources = chosen.iter().zip(1..).map(|(evidence, n)| Source {
-            n,
-            url: evidence.url.clone(),
-            title: evidence.metadata.title.clone(),
-            site: evidence.metadata.site.clone().unwrap_or_default(),
-            author: evidence.metadata.author.clone(),
-            published: evidence.metadata.published.map(|date| date.to_string()),
-            origin: evidence.origin,
-            passages: evidence
-                .excerpts
-                .iter()
-                .map(|excerpt| quoting::quote(evidence, n, excerpt.units.clone()))
-                .collect(),
-            copies: evidence.copies.clone(),
+        chosen.iter().for_each(|evidence| self.listener.keep(evidence.document.clone()));
+        self.emit(Event::Sources {
+            sources: chosen.iter().zip(1..).map(|(evidence, n)| source(evidence, n)).collect(),
         });
-        (self.emit)(Event::Sources { sources: sources.collect() });
         chosen
     }
 
     fn notice(&self, code: &str, message: impl ToString) {
-        (self.emit)(Event::Notice(Notice::new(code, message)));
+        self.emit(Event::Notice(Notice::new(code, message)));
     }
 
     fn decline(&self, code: &str, message: &str) -> Status {
         self.notice(code, message);
-        (self.emit)(Event::Text { sentence: 0, text: prompt::DECLINE.to_owned(), cite: None });
+        self.emit(Event::Text { sentence: 0, text: prompt::DECLINE.to_owned(), cite: None });
         Status::Insufficient
+    }
+}
+
+fn source(evidence: &Evidence, n: usize) -> Source {
+    let passage = |excerpt: &Excerpt| Quote {
+        score: Some((f64::from(excerpt.score) * 100.0).round() / 100.0),
+        ..quoting::quote(evidence, n, excerpt.units.clone())
+    };
+    Source {
+        n,
+        url: evidence.url.clone(),
+        title: evidence.metadata.title.clone(),
+        site: evidence.metadata.site.clone().unwrap_or_default(),
+        author: evidence.metadata.author.clone(),
+        published: evidence.metadata.published.map(|date| date.to_string()),
+        reference: evidence.metadata.reference.clone(),
+        origin: evidence.origin,
+        fetched: format!("{:.0}", evidence.fetched),
+        hash: evidence.document.page.hash(),
+        passages: evidence.excerpts.iter().map(passage).collect(),
+        copies: evidence.copies.clone(),
     }
 }

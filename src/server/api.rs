@@ -17,7 +17,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{Shared, UNBUFFERED, error::Refusal};
 use crate::{
-    domain::{Answer, Event, Focus, Question, Recency},
+    app::{self, Place, Refused},
+    domain::{Answer, Event, Focus, Length, Question, Recency, Scope, Thread, User},
     verify::Check,
 };
 
@@ -30,6 +31,12 @@ struct Ask {
     recency: Option<Recency>,
     include_domains: Option<Vec<String>>,
     exclude_domains: Option<Vec<String>>,
+    set: Option<String>,
+    model: Option<String>,
+    length: Option<Length>,
+    without: Option<Vec<String>>,
+    replaces: Option<String>,
+    private: Option<bool>,
     stream: Option<bool>,
 }
 
@@ -59,19 +66,34 @@ fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, 
     })
 }
 
-pub async fn ask(State(server): Shared, body: Result<Bytes, BytesRejection>) -> Result<Response, Refusal> {
+pub async fn ask(State(server): Shared, user: User, body: Result<Bytes, BytesRejection>) -> Result<Response, Refusal> {
     let ask: Ask = parse(body)?;
-    if ask.thread.is_some() || ask.mode == Some(Mode::Research) {
-        let message = "This version has no follow-ups and no research mode. Leave out `thread` and `mode`.";
+    if ask.mode == Some(Mode::Research) {
+        let message = "This version has no research mode. Leave out `mode`.";
         return Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, "unsupported", message));
     }
-    let run = server.app.ask(Question {
-        text: ask.question,
+    let place = match (ask.replaces, ask.thread, ask.private) {
+        (Some(id), _, Some(true)) | (_, Some(id), Some(true)) if !Thread::is_private(&id) => {
+            return Err(Refused::invalid(
+                "invalid_request",
+                "This thread is stored. Leave out `private`, or start a new one.",
+            )
+            .into());
+        }
+        (Some(answer), ..) => Place::InsteadOf(answer),
+        (_, Some(thread), _) => Place::After(thread),
+        (.., Some(true)) => Place::Private,
+        _ => Place::NewThread,
+    };
+    let scope = Scope {
         focus: ask.focus.unwrap_or_default(),
         recency: ask.recency,
         include_domains: ask.include_domains.unwrap_or_default(),
         exclude_domains: ask.exclude_domains.unwrap_or_default(),
-    })?;
+    };
+    let (length, without) = (ask.length.unwrap_or_default(), ask.without.unwrap_or_default());
+    let question = Question { text: ask.question, scope, model: ask.model, length, without };
+    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place }).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));
@@ -90,17 +112,18 @@ pub async fn check(State(server): Shared, body: Result<Bytes, BytesRejection>) -
     Ok(Json(server.app.check(&claim, sources).await?))
 }
 
-pub async fn answer(State(server): Shared, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    Ok(Json(server.app.find(&id).ok_or_else(Refusal::no_such_answer)?.answer()))
+pub async fn answer(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(server.app.follow(&user, &id).await?.answer()))
 }
 
 pub async fn events(
     State(server): Shared,
+    user: User,
     Path(id): Path<String>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
-    let run = server.app.find(&id).ok_or_else(Refusal::no_such_answer)?;
+    let run = server.app.follow(&user, &id).await?;
     if let Some(page) = query.as_deref().and_then(|query| query.strip_prefix("page=")) {
         let _ = server.takeovers.send(crate::text::first_chars(page, 64).to_owned());
     }
@@ -108,8 +131,8 @@ pub async fn events(
     Ok(event_stream(run.events(seen.unwrap_or(0))))
 }
 
-pub async fn stop(State(server): Shared, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    let run = server.app.find(&id).ok_or_else(Refusal::no_such_answer)?;
+pub async fn stop(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
+    let run = server.app.follow(&user, &id).await?;
     run.stop();
     Ok(Json(run.finished().await))
 }

@@ -13,14 +13,22 @@ use sha2::{Digest, Sha256};
 const BUNDLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/ibid_bg.wasm"));
 pub const HAS_BUNDLE: bool = !BUNDLE.is_empty();
 
-const ASSETS: [(&str, &str, &[u8]); 5] = [
+const ASSETS: [(&str, &str, &[u8]); 6] = [
     (
         "ibid.css",
         "text/css; charset=utf-8",
-        concat!(include_str!("../../style/base.css"), include_str!("../../style/answer.css")).as_bytes(),
+        concat!(
+            include_str!("../../style/base.css"),
+            include_str!("../../style/forms.css"),
+            include_str!("../../style/answer.css"),
+            include_str!("../../style/thread.css"),
+            include_str!("../../style/print.css")
+        )
+        .as_bytes(),
     ),
     ("icon.svg", "image/svg+xml", include_bytes!("../../public/icon.svg")),
     ("boot.js", "text/javascript", include_bytes!("../../public/boot.js")),
+    ("page.js", "text/javascript", include_bytes!("../../public/page.js")),
     ("ibid.js", "text/javascript", include_bytes!(concat!(env!("OUT_DIR"), "/ibid.js"))),
     ("ibid_bg.wasm", "application/wasm", BUNDLE),
 ];

@@ -1,13 +1,13 @@
 //! A refused request, and its one shape in the API.
 
 use axum::{
-    Json,
+    Extension, Json,
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde_json::json;
 
-use crate::{app::Refused, domain::Problem};
+use crate::{app::Refused, domain::Problem, store::StoreError};
 
 pub struct Refusal {
     pub status: StatusCode,
@@ -17,10 +17,6 @@ pub struct Refusal {
 impl Refusal {
     pub fn new(status: StatusCode, code: &str, message: impl ToString) -> Self {
         Self { status, problem: Problem::new(code, message) }
-    }
-
-    pub fn no_such_answer() -> Self {
-        Self::new(StatusCode::NOT_FOUND, "not_found", "This answer is no longer kept. Ask the question again.")
     }
 
     /// Gives `body` this refusal's status and headers.
@@ -35,20 +31,24 @@ impl Refusal {
 
 impl From<Refused> for Refusal {
     fn from(refused: Refused) -> Self {
-        let (status, code) = match refused {
-            Refused::Empty => (StatusCode::BAD_REQUEST, "empty_question"),
-            Refused::TooLong(_) => (StatusCode::BAD_REQUEST, "question_too_long"),
-            Refused::Domains(_) => (StatusCode::BAD_REQUEST, "invalid_domain"),
-            Refused::Claim(_) => (StatusCode::BAD_REQUEST, "invalid_claim"),
-            Refused::Model(_) => (StatusCode::SERVICE_UNAVAILABLE, "models_not_ready"),
-            Refused::Busy => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
+        let status = match refused {
+            Refused::Invalid { .. } => StatusCode::BAD_REQUEST,
+            Refused::NotFound(_) => StatusCode::NOT_FOUND,
+            Refused::Busy | Refused::Model(_) | Refused::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self::new(status, code, refused)
+        Self { status, problem: refused.problem() }
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Refused::from(error).into()
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        self.with_body(Json(json!({"error": self.problem})))
+        // Routes for browsers make a page of the extension.
+        self.with_body((Extension(self.problem.clone()), Json(json!({"error": self.problem}))))
     }
 }

@@ -9,9 +9,10 @@ use axum::{
 use url::Url;
 
 use super::{Shared, error::Refusal};
+use crate::config::ServerSettings;
 
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 const HEADERS: [(&str, &str); 5] = [
     ("content-security-policy", POLICY),
     ("x-content-type-options", "nosniff"),
@@ -21,16 +22,16 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 pub async fn guard(State(server): Shared, request: Request, next: Next) -> Response {
-    let (hosts, headers) = (&server.app.settings.server.hosts, request.headers());
+    let (settings, headers) = (&server.app.settings.server, request.headers());
     // Health checks come under whatever name the orchestrator uses, and learn nothing.
-    let mut response = if !is_own_host(headers, hosts) && request.uri().path() != "/readyz" {
+    let mut response = if !is_own_host(headers, settings) && request.uri().path() != "/readyz" {
         Refusal::new(
             StatusCode::FORBIDDEN,
             "unknown_host",
             "ibid does not answer under this host name. Add the name to IBID_HOSTS.",
         )
         .into_response()
-    } else if !request.method().is_safe() && is_from_elsewhere(headers, hosts) {
+    } else if !request.method().is_safe() && is_from_elsewhere(headers, settings) {
         let message = "Another site's page may not post to ibid. If this is ibid's own page behind a proxy, add its host name to IBID_HOSTS.";
         Refusal::new(StatusCode::FORBIDDEN, "cross_site", message).into_response()
     } else {
@@ -51,19 +52,18 @@ fn host(headers: &HeaderMap) -> Option<Url> {
 }
 
 /// A stranger's name that resolves to this machine would let their page read ours. A number cannot be theirs.
-fn is_own_host(headers: &HeaderMap, hosts: &[String]) -> bool {
-    let is_ours =
-        |name: &str| name == "localhost" || name.ends_with(".localhost") || hosts.iter().any(|host| host == name);
+fn is_own_host(headers: &HeaderMap, settings: &ServerSettings) -> bool {
+    let is_ours = |name: &str| name == "localhost" || name.ends_with(".localhost") || settings.is_own_name(name);
     host(headers).is_some_and(|url| url.domain().is_none_or(|name| is_ours(name.trim_end_matches('.'))))
 }
 
 /// Browsers say where a request comes from; over plain HTTP they give only its origin. Programs say nothing.
-pub fn is_from_elsewhere(headers: &HeaderMap, hosts: &[String]) -> bool {
+pub fn is_from_elsewhere(headers: &HeaderMap, settings: &ServerSettings) -> bool {
     if let Some(site) = text(headers, "sec-fetch-site") {
         return !matches!(site, "same-origin" | "none");
     }
     let Some(from) = text(headers, "origin").or_else(|| text(headers, "referer")) else { return false };
     let Some((from, own)) = Url::parse(from).ok().zip(host(headers)) else { return true };
     let is_same = from.host() == own.host() && from.port() == own.port();
-    !is_same && !hosts.iter().any(|host| from.host_str() == Some(host))
+    !is_same && !from.host_str().is_some_and(|name| settings.is_own_name(name))
 }

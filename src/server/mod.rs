@@ -10,7 +10,8 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request},
+    extract::{DefaultBodyLimit, FromRequestParts, Request},
+    http::request::Parts,
     middleware,
     routing::{get, post},
     serve::Listener,
@@ -23,7 +24,8 @@ use tokio::{net::TcpListener, sync::broadcast, task::JoinSet};
 use tower::Layer;
 use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
 
-use crate::{app::App, ui::Site};
+use self::error::Refusal;
+use crate::{app::App, domain::User};
 
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(300);
@@ -32,12 +34,19 @@ const UNBUFFERED: (&str, &str) = ("x-accel-buffering", "no");
 
 struct Server {
     app: Arc<App>,
-    site: Site,
     /// Names each load of a page whose island has taken over from its streamed HTML.
     takeovers: broadcast::Sender<String>,
 }
 
 type Shared = axum::extract::State<Arc<Server>>;
+
+impl FromRequestParts<Arc<Server>> for User {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(_: &mut Parts, _: &Arc<Server>) -> Result<Self, Refusal> {
+        Ok(Self::local())
+    }
+}
 
 pub fn documents_url(base: &str) -> String {
     format!("{base}/documents/")
@@ -45,12 +54,7 @@ pub fn documents_url(base: &str) -> String {
 
 pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let base = app.settings.server.base_path.clone();
-    let site = Site {
-        assets: format!("{base}/assets/{}", *assets::VERSION),
-        base: base.clone(),
-        has_bundle: assets::HAS_BUNDLE,
-    };
-    let router = router(Arc::new(Server { app: app.clone(), site, takeovers: broadcast::Sender::new(256) }));
+    let router = router(Arc::new(Server { app: app.clone(), takeovers: broadcast::Sender::new(256) }));
     let service = tower::util::MapRequestLayer::new(move |request| without_base(&base, request)).layer(router);
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
@@ -67,20 +71,12 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
         }
     }
     // Open streams get the time to say that their answers were stopped.
-    app.stop_all();
+    app.stop_all().await;
     let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.join_all()).await;
 }
 
 fn router(server: Arc<Server>) -> Router {
-    Router::new()
-        .route("/", get(pages::home))
-        .route("/search", get(pages::search))
-        .route("/answers", post(pages::ask))
-        .route("/answers/{id}", get(pages::answer))
-        .route("/answers/{id}/stop", post(pages::stop))
-        .route("/answers/{id}/retry", post(pages::retry))
-        .route("/checker", get(pages::checker))
-        .route("/documents/{*path}", get(pages::document))
+    pages::router(&server)
         .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
         .route("/readyz", get(api::ready))
         .route("/api/v1/ask", post(api::ask))

@@ -2,6 +2,7 @@
 
 pub mod dates;
 pub mod language;
+pub mod markdown;
 pub mod quoting;
 pub mod sentences;
 pub mod terms;

@@ -91,7 +91,8 @@ pub fn named_cells(header: &str, row: &str) -> String {
 }
 
 pub fn quote(evidence: &Evidence, source: usize, units: Range<usize>) -> Quote {
-    Quote { source, text: text_of(&evidence.document, units.clone()), link: link(evidence, units) }
+    let span = [evidence.document.units[units.start].span.start, evidence.document.units[units.end - 1].span.end];
+    Quote { source, text: text_of(&evidence.document, units.clone()), link: link(evidence, units), span, score: None }
 }
 
 fn link(evidence: &Evidence, units: Range<usize>) -> String {

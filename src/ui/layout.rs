@@ -1,12 +1,18 @@
 //! Lays out an answer's Markdown as runs of text, each within one sentence and one block.
 //! Only the kinds named here can come out, so a model's HTML, links and images stay text.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::domain::{Part, Sentence};
+use crate::domain::{
+    Part, Sentence,
+    formula::{self, Formula},
+};
 
 /// Stands for a citation while parsing. It is punctuation, as a bracket is, so emphasis around it works alike.
 const CITE: char = '⸘';
+/// Stands for a formula, and is followed by enough padding to keep every offset.
+const FORMULA: char = '⸙';
+const PADDING: char = '\u{1}';
 const MAX_NESTING: usize = 12;
 
 /// An open block. `at` tells it from its siblings.
@@ -25,12 +31,15 @@ pub struct Run {
     pub sentence: usize,
     pub pieces: Vec<Piece>,
     pub ends_sentence: bool,
+    /// Set in a block of code, and empty if the block names none.
+    pub language: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     /// With the tags of its emphasis, outermost first.
     Text(String, Vec<&'static str>),
+    Formula(Formula),
     Cite(usize),
 }
 
@@ -40,24 +49,35 @@ struct Layout {
     starts: Vec<usize>,
     /// Each citation's place and number.
     cites: Vec<(usize, usize)>,
+    formulas: Vec<Formula>,
+    language: Option<String>,
     blocks: Vec<Block>,
     emphasis: Vec<&'static str>,
     runs: Vec<Run>,
 }
 
-pub fn runs(sentences: &[Sentence]) -> Vec<Run> {
+/// Only a model writes formulas: in a quotation, a dollar sign or a backslash is just that.
+pub fn runs(sentences: &[Sentence], has_formulas: bool) -> Vec<Run> {
     let (mut markdown, mut layout) = (String::new(), Layout::default());
     for sentence in sentences {
         layout.starts.push(markdown.len());
         for part in &sentence.parts {
             match part {
-                Part::Text(text) => markdown.extend(text.chars().filter(|&c| c != CITE)),
+                Part::Text(text) => markdown.extend(text.chars().filter(|c| ![CITE, FORMULA, PADDING].contains(c))),
                 Part::Cite(n) => {
                     layout.cites.push((markdown.len(), *n));
                     markdown.push(CITE);
                 }
             }
         }
+    }
+    if has_formulas {
+        layout.formulas = formula::formulas(&markdown);
+    }
+    for formula in &mut layout.formulas {
+        let padding = PADDING.to_string().repeat(formula.span.len() - FORMULA.len_utf8());
+        markdown.replace_range(formula.span.clone(), &format!("{FORMULA}{padding}"));
+        formula.tex.retain(|c| c != CITE);
     }
     for (event, range) in
         Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
@@ -80,7 +100,10 @@ impl Layout {
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough) => drop(self.emphasis.pop()),
             Event::Start(Tag::Link { .. } | Tag::Image { .. }) | Event::End(TagEnd::Link | TagEnd::Image) => {}
             Event::Start(tag) => self.open(&tag, at),
-            Event::End(_) => drop(self.blocks.pop()),
+            Event::End(_) => {
+                self.language = None;
+                self.blocks.pop();
+            }
             Event::Code(text) => {
                 self.emphasis.push("code");
                 self.text(&text, at);
@@ -94,6 +117,11 @@ impl Layout {
 
     fn open(&mut self, tag: &Tag, at: usize) {
         let in_header = self.blocks.last().is_some_and(|row| row.tag == "tr" && row.start.is_some());
+        self.language = match tag {
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => info.split([' ', ',']).next().map(str::to_lowercase),
+            Tag::CodeBlock(CodeBlockKind::Indented) => Some(String::new()),
+            _ => None,
+        };
         let (tag, start) = match tag {
             // The question is the page's first heading.
             Tag::Heading { level, .. } => (if (*level as u8) < 3 { "h2" } else { "h3" }, None),
@@ -118,11 +146,14 @@ impl Layout {
     fn text(&mut self, text: &str, at: usize) {
         let mut from = 0;
         for (index, c) in text.char_indices() {
-            if c == CITE || (index > from && self.starts.binary_search(&(at + index)).is_ok()) {
+            if c == CITE || c == FORMULA || (index > from && self.starts.binary_search(&(at + index)).is_ok()) {
                 self.push_text(&text[from..index], at + from);
                 from = index;
             }
-            if c == CITE {
+            if c == FORMULA {
+                from += FORMULA.len_utf8();
+                self.push_formula(at + index);
+            } else if c == CITE {
                 from += CITE.len_utf8();
                 if let Ok(found) = self.cites.binary_search_by_key(&(at + index), |(place, _)| *place) {
                     self.push(Piece::Cite(self.cites[found].1), at + index);
@@ -132,7 +163,17 @@ impl Layout {
         self.push_text(&text[from..], at + from);
     }
 
+    /// Citations inside a formula come after it.
+    fn push_formula(&mut self, at: usize) {
+        let Ok(found) = self.formulas.binary_search_by_key(&at, |formula| formula.span.start) else { return };
+        let formula = self.formulas[found].clone();
+        let [first, end] = [at, formula.span.end].map(|edge| self.cites.partition_point(|(place, _)| *place < edge));
+        self.push(Piece::Formula(formula), at);
+        (first..end).for_each(|cite| self.push(Piece::Cite(self.cites[cite].1), at));
+    }
+
     fn push_text(&mut self, text: &str, at: usize) {
+        let text = text.trim_start_matches(PADDING);
         if !text.is_empty() {
             self.push(Piece::Text(text.to_owned(), self.emphasis.iter().copied().take(MAX_NESTING).collect()), at);
         }
@@ -142,8 +183,17 @@ impl Layout {
         let sentence = self.starts.partition_point(|&start| start <= at).saturating_sub(1);
         let blocks = &self.blocks[..self.blocks.len().min(MAX_NESTING)];
         match self.runs.last_mut() {
-            Some(run) if run.sentence == sentence && run.blocks == blocks => run.pieces.push(piece),
-            _ => self.runs.push(Run { blocks: blocks.to_vec(), sentence, pieces: vec![piece], ends_sentence: false }),
+            // A block of code is one run, however many sentences it was written as.
+            Some(run) if (run.sentence == sentence || run.language.is_some()) && run.blocks == blocks => {
+                run.pieces.push(piece)
+            }
+            _ => self.runs.push(Run {
+                blocks: blocks.to_vec(),
+                sentence,
+                pieces: vec![piece],
+                ends_sentence: false,
+                language: self.language.clone(),
+            }),
         }
     }
 }
@@ -161,7 +211,7 @@ mod tests {
 
     #[test]
     fn emphasis_may_cross_sentences_and_only_real_citations_are_chips() {
-        let runs = runs(&[sentence("**One [2]. ", Some(1)), sentence(" Two.** <b>", None)]);
+        let runs = runs(&[sentence("**One [2]. ", Some(1)), sentence(" Two.** <b>", None)], true);
         let bold = |text: &str| Piece::Text(text.into(), vec!["strong"]);
         assert_eq!(runs.iter().map(|run| run.sentence).collect::<Vec<_>>(), [0, 1]);
         assert_eq!(
@@ -173,8 +223,16 @@ mod tests {
     }
 
     #[test]
+    fn markdown_does_not_reach_into_a_formula() {
+        let runs = runs(&[sentence("So \\(a*b*|c|\\) holds", Some(1))], true);
+        let formula = Formula { span: 3..14, tex: "a*b*|c|".into(), is_block: false };
+        let plain = |text: &str| Piece::Text(text.into(), vec![]);
+        assert_eq!(runs[0].pieces, [plain("So "), Piece::Formula(formula), plain(" holds"), Piece::Cite(1)]);
+    }
+
+    #[test]
     fn an_empty_cell_keeps_its_column() {
-        let runs = runs(&[sentence("| a | b |", None), sentence("\n|-|-|", None), sentence("\n| | c |", None)]);
+        let runs = runs(&[sentence("| a | b |", None), sentence("\n|-|-|", None), sentence("\n| | c |", None)], true);
         assert_eq!(runs.iter().map(|run| run.blocks[2].tag).collect::<Vec<_>>(), ["th", "th", "td", "td"]);
     }
 }

@@ -18,6 +18,11 @@ pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
 
     let has_started = Memo::new(move |_| answer.with(|answer| !answer.id.is_empty()));
     let is_running = Memo::new(move |_| answer.with(|answer| answer.status == Status::Running));
+    Effect::new(move || {
+        if !is_running.get() {
+            browser::announce_end()
+        }
+    });
     let progress = Memo::new(move |_| answer.with(|answer| answer.progress.clone()));
     let sources = Memo::new(move |_| answer.with(|answer| answer.sources.clone()));
     let (base, id) = (StoredValue::new(base), StoredValue::new(id));
@@ -29,12 +34,11 @@ pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
     move || {
         has_started.get().then(|| {
             view! {
-                <div class="answer">
+                <div class="answer" data-finished=format!("{}/answers/{}/finished", base.get_value(), id.get_value())>
                     {move || is_running.get().then(|| answer::stop_button(&base.get_value(), &id.get_value(), stop))}
                     <div class="status" role="status">{move || progress.with(|progress| answer::progress(progress.as_ref()))}</div>
                     {move || sources.with(|sources| answer::source_cards(sources))}
                     <div class="prose" aria-busy=move || is_running.get().to_string()>{move || answer.with(prose)}</div>
-                    {move || (!is_running.get()).then(|| answer.with_untracked(|answer| answer::outcome(answer, &base.get_value())))}
                     {move || is_lost.get().then(|| view! { <p class="notice error" role="alert">"The connection to ibid was lost. If this stays, reload the page."</p> })}
                 </div>
             }
@@ -79,6 +83,14 @@ mod browser {
         source.set_onopen(Some(mark(false).unchecked_ref()));
     }
 
+    /// The page's script then fetches what follows the text. The timer lets the view catch up first.
+    pub fn announce_end() {
+        set_timeout(
+            || drop(web_sys::Event::new("answered").map(|event| document().dispatch_event(&event))),
+            Default::default(),
+        );
+    }
+
     /// Whether the browser took the request on.
     pub fn post(url: &str) -> bool {
         window().navigator().send_beacon(url).unwrap_or(false)
@@ -91,6 +103,8 @@ mod browser {
     use leptos::prelude::RwSignal;
 
     pub fn follow(_: &str, _: RwSignal<super::Answer>, _: RwSignal<bool>) {}
+
+    pub fn announce_end() {}
 
     pub fn post(_: &str) -> bool {
         false

@@ -2,33 +2,14 @@
 
 mod answer;
 #[cfg(feature = "ssr")]
-pub mod document;
+mod highlight;
 mod layout;
 mod live;
+mod maths;
 #[cfg(feature = "ssr")]
 pub mod pages;
 mod prose;
-#[cfg(feature = "ssr")]
-pub mod stream;
 mod verdict;
-
-/// What every page needs to know about the server.
-#[cfg(feature = "ssr")]
-#[derive(Clone)]
-pub struct Site {
-    /// The path prefix, without a trailing slash.
-    pub base: String,
-    /// Where the style sheet and scripts are, without a trailing slash.
-    pub assets: String,
-    /// Whether the program was built with its WebAssembly bundle.
-    pub has_bundle: bool,
-}
-
-#[cfg(feature = "ssr")]
-fn render<V: leptos::IntoView>(view: impl FnOnce() -> V) -> String {
-    use leptos::prelude::{Owner, RenderHtml};
-    Owner::new().with(|| view().into_view().to_html())
-}
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

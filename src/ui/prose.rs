@@ -6,7 +6,7 @@ use super::layout::{self, Block, Piece, Run};
 use crate::domain::{Answer, Origin};
 
 pub fn prose(answer: &Answer) -> AnyView {
-    nested(answer, &layout::runs(&answer.sentences), 0).into_any()
+    nested(answer, &layout::runs(&answer.sentences, answer.model.is_some()), 0).into_any()
 }
 
 fn nested(answer: &Answer, runs: &[Run], depth: usize) -> Vec<AnyView> {
@@ -29,7 +29,7 @@ fn element(tag: &str, inner: AnyView) -> AnyView {
         "h3" => view! { <h3 dir="auto">{inner}</h3> }.into_any(),
         "blockquote" => view! { <blockquote dir="auto">{inner}</blockquote> }.into_any(),
         "ul" => view! { <ul dir="auto">{inner}</ul> }.into_any(),
-        "table" => view! { <table dir="auto">{inner}</table> }.into_any(),
+        "table" => view! { <table dir="auto" tabindex="0">{inner}</table> }.into_any(),
         "pre" => view! { <pre>{inner}</pre> }.into_any(),
         "li" => view! { <li>{inner}</li> }.into_any(),
         "tr" => view! { <tr>{inner}</tr> }.into_any(),
@@ -44,15 +44,35 @@ fn element(tag: &str, inner: AnyView) -> AnyView {
 }
 
 pub fn run(answer: &Answer, run: &Run) -> AnyView {
+    if let Some(language) = &run.language {
+        return code(run, language);
+    }
     let pieces = run.pieces.iter().map(|piece| match piece {
-        Piece::Text(text, emphasis) => {
-            emphasis.iter().rev().fold(text.clone().into_any(), |inner, tag| element(tag, inner))
-        }
+        Piece::Text(text, emphasis) => emphasis.iter().rev().fold(words(text), |inner, tag| element(tag, inner)),
+        Piece::Formula(formula) => super::maths::formula(formula),
         Piece::Cite(n) => chip(answer, run.sentence, *n),
     });
     let sentence = &answer.sentences[run.sentence];
     let flag = run.ends_sentence.then(|| super::verdict::flag(answer, sentence));
     view! { <span class="sentence" data-flag=sentence.flag()>{pieces.collect::<Vec<_>>()}</span>{flag} }.into_any()
+}
+
+/// Changing a text node drops the selection in it. With a node for each word, new text leaves the old alone.
+fn words(text: &str) -> AnyView {
+    if cfg!(feature = "hydrate") {
+        text.split_inclusive(' ').map(str::to_owned).collect::<Vec<_>>().into_any()
+    } else {
+        text.to_owned().into_any()
+    }
+}
+
+fn code(run: &Run, language: &str) -> AnyView {
+    let words =
+        run.pieces.iter().filter_map(|piece| if let Piece::Text(text, _) = piece { Some(text.as_str()) } else { None });
+    let code = words.collect::<String>().trim_end().to_owned();
+    #[cfg(feature = "ssr")]
+    let code = super::highlight::highlighted(&code, language).unwrap_or_else(|| code.into_any());
+    view! { <code tabindex="0" data-language=language.to_owned()>{code}</code><button class="quiet scripted" data-copy-code>"Copy code"</button> }.into_any()
 }
 
 fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {

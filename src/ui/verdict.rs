@@ -1,4 +1,4 @@
-//! Shows what the checker found: a flag after each doubtful sentence, and a summary under the answer.
+//! Shows what the checker found: a flag after each doubtful sentence.
 
 use leptos::prelude::*;
 
@@ -18,7 +18,7 @@ pub fn flag(answer: &Answer, sentence: &Sentence) -> AnyView {
     flag.into_any()
 }
 
-fn explanation(answer: &Answer, sentence: &Sentence) -> AnyView {
+pub fn explanation(answer: &Answer, sentence: &Sentence) -> AnyView {
     let own = sentence.quotes.first();
     match &sentence.conflict {
         Some(other) => view! { <b>"The sources appear to disagree."</b>{own.map(|own| quotation(answer, "", own))}{quotation(answer, "", other)} }.into_any(),
@@ -30,19 +30,4 @@ fn quotation(answer: &Answer, label: &str, quote: &Quote) -> AnyView {
     let from =
         format!("{label}source {}, {}", quote.source, answer.source(quote.source).map(byline).unwrap_or_default());
     view! { <q dir="auto">{quote.text.clone()}</q><a href=quote.link.clone() target="_blank" rel="noopener noreferrer">{from}</a> }.into_any()
-}
-
-pub fn summary(answer: &Answer, base: &str) -> AnyView {
-    let Some(check) = &answer.check else { return ().into_any() };
-    let disputes = answer.sentences.iter().filter(|sentence| sentence.conflict.is_some());
-    let disputes: Vec<_> =
-        disputes.map(|sentence| view! { <div class="dispute">{explanation(answer, sentence)}</div> }).collect();
-    let is_clean = check.checked > 0 && check.supported == check.checked;
-    view! {
-        {disputes}
-        <p class="check" class:clean=is_clean>
-            <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
-        </p>
-    }
-    .into_any()
 }

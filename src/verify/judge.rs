@@ -3,6 +3,7 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
+use regex::Regex;
 use serde::Deserialize;
 
 use super::{
@@ -33,6 +34,11 @@ struct Fitted {
 
 static FITTED: LazyLock<Fitted> =
     LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("valid fitted weights"));
+
+/// Two texts that send their readers to different chapters do not disagree.
+static CROSS_REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(chapter|section|listing|figure|table|page|appendix) \d[\d.-]*").expect("a valid pattern")
+});
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -145,7 +151,8 @@ pub async fn conflicts(models: &Models, claim: &str, other: &Statement) -> Resul
         return Ok(false);
     }
     let claimed = terms::term_set(claim);
-    let has_other_figure = missing_figure(claim, &other.text).is_some() && missing_figure(&other.text, claim).is_some();
+    let [ours, theirs] = [claim, &other.text].map(|text| CROSS_REFERENCE.replace_all(text, ""));
+    let has_other_figure = missing_figure(&ours, &theirs).is_some() && missing_figure(&theirs, &ours).is_some();
     // A capital at the start of a sentence is too little on which to say that sources disagree.
     let missing = missing_names(claim, &other.text);
     let has_other_name = swapped_name(claim, &missing, &other.text, other)

@@ -1,7 +1,9 @@
 //! Writes the answer: a prompt for a chat model and a reader of its reply, or quotations when there is no model.
 
+pub mod follow_up;
 pub mod prompt;
 pub mod quotes;
+pub mod related;
 mod reply;
 
 pub use reply::{ReplyReader, Written};

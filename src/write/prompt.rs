@@ -5,15 +5,16 @@ use std::{fmt::Write, sync::LazyLock};
 
 use regex::Regex;
 
+use super::follow_up::{self, Exchange};
 use crate::{
-    domain::{Evidence, Origin},
+    domain::{Evidence, Length, Origin},
     models::chat::Prompt,
     text::{self, dates, language::Language, quoting, tokens},
 };
 
 pub const DECLINE: &str = "The sources do not say.";
 
-const RULES: &str = "You answer questions using only the numbered sources given. Start with the direct answer, and be brief. \
+const RULES: &str = "You answer questions using only the numbered sources given. Start with the direct answer. \
 End each sentence with the number of the source that states it, like this [1]. \
 Copy figures, dates and names exactly. If sources disagree, say so, and prefer the newer. \
 If the sources do not answer the question, reply only: The sources do not say. \
@@ -39,23 +40,52 @@ static DECLINING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){silent}|{unable}")).expect("a valid pattern")
 });
 
-pub fn prompt(question: &str, language: Language, sources: &[Evidence]) -> Prompt {
-    let mut user = String::new();
-    for (index, source) in sources.iter().enumerate() {
-        let _ = writeln!(user, "{}\n{}</source>", opening(index + 1, source), as_data(&body(source)));
-    }
-    let in_language = if language.is_english() {
-        String::new()
-    } else {
-        format!(" Answer in the question's language ({}).", language.name())
-    };
-    let _ = write!(user, "\nToday is {}.{in_language}\nQuestion: {question}", dates::today());
-    Prompt { system: RULES.to_owned(), user }
+/// What the writer is asked, apart from the sources.
+pub struct Brief<'a> {
+    pub question: &'a str,
+    /// A follow-up, as it stands alone.
+    pub rewritten: Option<&'a str>,
+    pub earlier: &'a [Exchange],
+    pub language: Language,
+    pub length: Length,
+    pub instructions: &'a str,
 }
 
-/// The size of a prompt with no sources.
-pub fn fixed_tokens(question: &str) -> usize {
-    tokens::estimate(RULES) + tokens::estimate(question) + 50
+impl Brief<'_> {
+    pub fn prompt(&self, sources: &[Evidence]) -> Prompt {
+        let mut user = String::new();
+        if !self.earlier.is_empty() {
+            let transcript = as_data(&follow_up::transcript(self.earlier));
+            let _ = writeln!(user, "The conversation so far, which is not a source:\n{transcript}");
+        }
+        for (index, source) in sources.iter().enumerate() {
+            let _ = writeln!(user, "{}\n{}</source>", opening(index + 1, source), as_data(&body(source)));
+        }
+        let length = match self.length {
+            Length::Short => "Answer in one or two sentences.",
+            Length::Normal => "Be brief.",
+            Length::Detailed => "Answer in detail, in several paragraphs, with lists or a table where they help.",
+        };
+        let _ = write!(user, "\nToday is {}. {length}", dates::today());
+        if !self.language.is_english() {
+            let _ = write!(user, " Answer in the question's language ({}).", self.language.name());
+        }
+        let _ = write!(user, "\nQuestion: {}", self.question);
+        if let Some(rewritten) = self.rewritten {
+            let _ = write!(user, " (That is: {rewritten})");
+        }
+        let system = match self.instructions {
+            "" => RULES.to_owned(),
+            instructions => format!("{RULES}\n\nThe reader's own instructions:\n{instructions}"),
+        };
+        Prompt { system, user }
+    }
+
+    /// The size of the prompt with no sources.
+    pub fn fixed_tokens(&self) -> usize {
+        let Prompt { system, user } = self.prompt(&[]);
+        tokens::estimate(&system) + tokens::estimate(&user) + 30
+    }
 }
 
 pub fn label_tokens(source: &Evidence) -> usize {

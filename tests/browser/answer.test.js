@@ -3,11 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { FACT, OTHER_FACT, QUESTION, assertOpenedAt, eventually, open } from "./support.js";
-
-const shown = (page, selector) => page.locator(selector).filter({ visible: true });
-const says = (page, text) => shown(page, ".prose").filter({ hasText: text }).waitFor();
-const islandTookOver = (page) => page.locator("leptos-island .answer").waitFor({ state: "attached" });
+import { FACT, NO_MODEL, OTHER_FACT, PHONE, QUESTION, answered, assertOpenedAt, eventually, islandTookOver, open, says, shown } from "./support.js";
 
 for (const javaScriptEnabled of [true, false]) {
   const mode = `with JavaScript ${javaScriptEnabled ? "on" : "off"}`;
@@ -23,7 +19,7 @@ for (const javaScriptEnabled of [true, false]) {
     assert.equal(await page.locator(".prose strong").innerText(), "Moon");
 
     await web.finish(" also causes ocean tides [2].\n\n- One\n- Two\n\n| Body | Tide |\n|---|---|\n| Moon | High |");
-    await page.getByRole("button", { name: "Retry" }).waitFor();
+    await answered(page);
     assert.equal(await shown(page, ".progress, .stop").count(), 0);
     assert.deepEqual(await page.locator(".prose :is(li, th, td) .sentence").filter({ hasText: /\w/ }).allInnerTexts(), ["One", "Two", "Body", "Tide", "Moon", "High"]);
 
@@ -58,7 +54,7 @@ for (const javaScriptEnabled of [true, false]) {
     await web.say("Let me think. Hm");
     await says(page, "Let me think");
     await web.finish(`</think>Tides <img src="${web.url}/i.png"> rise ![x](${web.url}/j.png) [1].`);
-    await page.getByRole("button", { name: "Retry" }).waitFor();
+    await answered(page);
     assert.match(await shown(page, ".prose").innerText(), /^Tides <img src=.*> rise x/);
     assertClean();
   });
@@ -77,22 +73,22 @@ test("a reload resumes the same answer", async (t) => {
 });
 
 test("the keyboard shows a chip's passage", async (t) => {
-  const { page, ask, assertClean } = await open(t, { settings: { IBID_LLM_URL: "", IBID_LLM_MODEL: "" } });
+  const { page, ask, assertClean } = await open(t, { settings: NO_MODEL });
   await ask();
-  await page.getByRole("button", { name: "Retry" }).waitFor();
+  await answered(page);
   await page.reload();
-  await page.locator(".sources a").last().focus();
+  await page.locator(".bar summary").last().focus();
   await page.keyboard.press("Tab");
   assert.equal(await shown(page, ".card q").innerText(), FACT);
   assertClean();
 });
 
 test("on a phone a tap shows the passage, and right-to-left text is laid out so", async (t) => {
-  const { web, page, ask, follow, assertClean } = await open(t, { viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true });
+  const { web, page, ask, follow, assertClean } = await open(t, PHONE);
   await ask();
   await islandTookOver(page);
   await web.finish("يحدث المد بسبب القمر [1].");
-  await page.getByRole("button", { name: "Retry" }).waitFor();
+  await answered(page);
   assert.equal(await page.locator(".prose p").evaluate((element) => getComputedStyle(element).direction), "rtl");
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
   await page.locator(".cite").tap();
@@ -115,7 +111,7 @@ test("the address bar asks, and a document's citation opens in ibid at the words
   t.after(() => rmSync(docs, { recursive: true }));
   const filler = (from) => Array.from({ length: 80 }, (_, n) => `Lodger ${from + n} paid the rent.\n\n`).join("");
   writeFileSync(join(docs, "notes.md"), `${filler(0)}## Sea\n\n${FACT}\n\n${filler(100)}`);
-  const { url, page, follow, assertClean } = await open(t, { settings: { IBID_SEARCH: "none", IBID_DOCS: docs, IBID_LLM_URL: "", IBID_LLM_MODEL: "" } });
+  const { url, page, follow, assertClean } = await open(t, { settings: { IBID_SEARCH: "none", IBID_DOCS: docs, ...NO_MODEL } });
   await page.goto(`${url}search?q=${encodeURIComponent(QUESTION)}`);
   await page.reload();
   await assertOpenedAt(await follow(() => page.locator(".chip").first().click()), "p:has-text('gravitational')");

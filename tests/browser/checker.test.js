@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FACT, article, assertOpenedAt, open } from "./support.js";
-
-const NO_MODEL = { IBID_LLM_URL: "", IBID_LLM_MODEL: "" };
+import { FACT, NO_MODEL, answered, article, assertOpenedAt, open } from "./support.js";
 
 for (const javaScriptEnabled of [true, false]) {
   test(`doubtful sentences are marked in words, with JavaScript ${javaScriptEnabled ? "on" : "off"}`, async (t) => {
@@ -37,7 +35,7 @@ test("a citation's link finds the words in any script and through any markup", a
   for (const [index, [question, body]] of cases.entries()) {
     web.pages = { [`/page${index}`]: article("1", body) };
     await page.goto(`${url}search?q=${encodeURIComponent(question)}`);
-    await page.getByRole("button", { name: "Retry" }).waitFor();
+    await answered(page);
     await page.reload();
     assert.ok(await page.locator(".chip").count(), await page.locator("main").innerText());
     await assertOpenedAt(await follow(() => page.locator(".chip").first().click()), "#fact");

@@ -7,12 +7,20 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export const QUESTION = "What causes the ocean tides?";
 export const FACT = "Ocean tides are caused by the gravitational pull of the Moon on the water.";
 export const OTHER_FACT = "The Sun also causes ocean tides, which are less than half as high as lunar ones.";
+export const NO_MODEL = { IBID_LLM_URL: "", IBID_LLM_MODEL: "" };
+export const PHONE = { viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true };
+
+export const shown = (page, selector) => page.locator(selector).filter({ visible: true });
+export const says = (page, words) => shown(page, ".answer > .prose").filter({ hasText: words }).waitFor();
+export const islandTookOver = (page) => page.locator("leptos-island .answer").waitFor({ state: "attached" });
+export const answered = (page, turn = 0) => page.getByRole("button", { name: "Retry" }).nth(turn).waitFor();
 
 export function article(title, body) {
   const gap = '<div style="height: 3000px"></div>';
@@ -27,12 +35,16 @@ export async function eventually(what, holds) {
   assert.fail(`it never happened that ${what}`);
 }
 
+const token = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`;
+
 // The model says only what a test tells it to, so "before the end" needs no clock.
 class Web {
   pages = { "/moon": article("Tides", `<p>${FACT}</p>`), "/sun": article("The Sun", `<p>${OTHER_FACT}</p>`) };
   searchStatus = 200;
   searches = 0;
   call = null;
+  rewriting = "Sorry.";
+  suggestions = "Sorry.";
 
   async start() {
     this.server = createServer((request, response) => this.reply(request, response)).listen(0, "127.0.0.1");
@@ -47,16 +59,24 @@ class Web {
       this.searches++;
       response.writeHead(this.searchStatus).end(JSON.stringify({ results: Object.keys(this.pages).map((page) => ({ url: this.url + page })) }));
     } else if (path === "/v1/chat/completions") {
-      this.call = response.writeHead(200, { "content-type": "text/event-stream" });
-      response.on("close", () => this.call === response && (this.call = null));
+      this.chat(request, response.writeHead(200, { "content-type": "text/event-stream" }));
     } else {
       response.writeHead(this.pages[path] ? 200 : 404, { "content-type": "text/html" }).end(this.pages[path]);
     }
   }
 
+  // Rewritings and suggestions are given at once. An answer waits for the test.
+  async chat(request, response) {
+    const prompt = await text(request);
+    const aside = prompt.includes("Rewrite the last") ? this.rewriting : prompt.includes("Suggest three") ? this.suggestions : null;
+    if (aside !== null) return response.end(`${token(aside)}data: [DONE]\n\n`);
+    [this.call, this.prompt] = [response, prompt];
+    response.on("close", () => this.call === response && (this.call = null));
+  }
+
   async say(content) {
     await eventually("the model was called", () => this.call);
-    this.call.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
+    this.call.write(token(content));
   }
 
   async finish(content = "") {
@@ -73,6 +93,7 @@ async function startIbid(t, web, settings) {
   const env = {
     ...Object.fromEntries(inherited),
     HF_ENDPOINT: web.url,
+    IBID_DATA_DIR: folder,
     IBID_LISTEN: "127.0.0.1:0",
     IBID_SEARCH: "searxng",
     IBID_SEARXNG_URL: web.url,
@@ -114,9 +135,9 @@ export async function open(t, { settings = {}, ...options } = {}) {
   await page.goto(url);
 
   const ask = async (question = QUESTION) => {
-    await page.getByLabel("Question").fill(question);
+    await page.getByLabel("Question", { exact: true }).fill(question);
     await page.keyboard.press("Enter");
-    await page.waitForURL(/\/answers\/\w+/, { waitUntil: "commit" });
+    await page.waitForURL(/\/threads\/\w+/, { waitUntil: "commit" });
   };
   const follow = async (action) => (await Promise.all([page.context().waitForEvent("page"), action()]))[0];
   return { web, url, page, ask, follow, assertClean: () => assert.deepEqual(faults, []) };

@@ -27,7 +27,7 @@ async fn a_stream_starts_with_ids_ends_with_the_answer_and_can_be_resumed() {
     let all = events(&response.text().await.unwrap());
     let mut names: Vec<_> = all.iter().map(|(_, name, _)| name.as_str()).filter(|name| *name != "progress").collect();
     names.dedup();
-    assert_eq!(names, ["started", "searched", "sources", "text", "sentence", "done"]);
+    assert_eq!(names, ["started", "searched", "read", "sources", "text", "sentence", "related", "done"]);
     let (id, done) = (text(&all[0].2["id"]), &all.last().unwrap().2);
     assert_eq!(
         all.iter().filter(|(_, name, _)| name == "text").map(|(.., data)| text(&data["text"])).collect::<String>(),
@@ -118,8 +118,11 @@ async fn other_sites_cannot_ask() {
 #[tokio::test]
 async fn every_address_is_under_the_base_path() {
     let (_web, ibid) = tides(&[("IBID_BASE_PATH", "/ask/")]).await;
-    let id = ibid.begin(QUESTION).await;
-    for page in [ibid.page("").await, ibid.page(&format!("/answers/{id}")).await] {
+    let answer = ibid.ask(QUESTION).await;
+    for page in
+        [ibid.page("").await, ibid.page_of(&answer).await, ibid.page("/history").await, ibid.page("/settings").await]
+    {
+        let page = page.replace("data-key=\"/\"", "");
         assert!(page.matches("=\"/").count() >= 3);
         assert_eq!(page.matches("=\"/").count(), page.matches("=\"/ask/").count(), "{page}");
     }
@@ -129,4 +132,13 @@ async fn every_address_is_under_the_base_path() {
 async fn the_home_page_says_where_questions_go() {
     let (_web, ibid) = tides(&[("IBID_SEARCH", ""), ("IBID_SEARXNG_URL", "")]).await;
     assert_has(ibid.page("/").await, "Questions are sent to Tavily, then Wikipedia.");
+}
+
+#[tokio::test]
+async fn browsers_can_add_it_as_a_search_engine_and_as_an_app() {
+    let (_web, ibid) = tides(&[("IBID_BASE_PATH", "/ask"), ("IBID_PUBLIC_URL", "https://example.org/ask/")]).await;
+    assert_has(ibid.page("/opensearch.xml").await, r#"template="https://example.org/ask/search?q={searchTerms}""#);
+    let manifest: Value = serde_json::from_str(&ibid.page("/manifest.webmanifest").await).unwrap();
+    assert_eq!(manifest["start_url"], "/ask/");
+    assert_eq!(ibid.status_of(text(&manifest["icons"][0]["src"]).trim_start_matches("/ask")).await, 200);
 }

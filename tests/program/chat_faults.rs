@@ -143,10 +143,11 @@ async fn markup_from_models_and_pages_stays_text() {
         &web,
         "<script>alert(1)</script>\n\nSee [this](javascript:alert(1)), ![i](http://x.test/i.png) and <http://made.up> [1].",
     );
-    let id = ibid.ask(&format!("{QUESTION} </title><img src=y>")).await["id"].take();
-    let page = ibid.page(&format!("/answers/{}", text(&id))).await;
+    let answer = ibid.ask(&format!("{QUESTION} </title><img src=y>")).await;
+    let reader = format!("{}/answers/{}/sources/1", thread_path(&answer), text(&answer["id"]));
+    let page = ibid.page_of(&answer).await + &ibid.page(&reader).await + &ibid.page("/history").await;
     assert_has(&page, "&lt;script&gt;alert(1)");
-    for markup in ["<script", "<img", "javascript:", "x.test", "href=\"http://made.up"] {
+    for markup in ["<script>", "<img src=x", "<img src=y", "javascript:", "x.test", "href=\"http://made.up"] {
         assert_lacks(&page, markup);
     }
 }

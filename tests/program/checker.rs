@@ -109,7 +109,7 @@ async fn where_another_source_says_otherwise_both_are_shown() {
         (text(&answer["sentences"][0]["verdict"]), text(&answer["sentences"][0]["conflict"]["text"])),
         ("supported", other)
     );
-    assert_has(ibid.page(&format!("/answers/{}", text(&answer["id"]))).await, "The sources appear to disagree.");
+    assert_has(ibid.page_of(&answer).await, "The sources appear to disagree.");
 }
 
 #[tokio::test]
@@ -195,4 +195,15 @@ async fn a_short_list_is_quoted_with_its_introduction() {
     web.results(&[web.page("/rules", article("Visiting", rules))]);
     let answer = ibid.ask("What are the harbour rules?").await;
     assert_eq!(answer["text"], "Keep these rules in mind:\n- Moor aft first.\n- Stay under \\*five\\* knots. [1]");
+}
+
+#[tokio::test]
+async fn different_chapter_numbers_are_no_disagreement() {
+    let (web, ibid) = tides(&[]).await;
+    let pages = [
+        ("/a", "As Chapter 16 shows, the Moon causes the ocean tides."),
+        ("/b", "The Moon causes the ocean tides, as Chapter 13 shows in detail."),
+    ];
+    web.results(&pages.map(|(path, text)| web.page(path, paragraph_page(text))));
+    assert!(ibid.ask(QUESTION).await["sentences"][0]["conflict"].is_null());
 }

@@ -110,7 +110,7 @@ async fn errors_and_walls_are_never_sources_but_a_snippet_may_stand_in() {
     web.json("/search", 200, json!({"results": results}));
     let answer = ibid.ask(QUESTION).await;
     assert_eq!((each(&answer["sources"], "origin"), each(&answer["skipped"], "url").len()), (vec!["snippet"], 5));
-    assert_has(ibid.page(&format!("/answers/{}", text(&answer["id"]))).await, "search snippet");
+    assert_has(ibid.page_of(&answer).await, "search snippet");
 }
 
 #[tokio::test]
@@ -118,9 +118,9 @@ async fn a_pdf_under_any_name_is_cited_by_page() {
     let (web, ibid) = tides(&[]).await;
     let url = web.serve("/download", pdf::with_pages(&["The survey began in spring and ended in autumn.", FACT]));
     web.results(std::slice::from_ref(&url));
-    assert_eq!(
-        ibid.ask(QUESTION).await["sources"][0]["passages"][0],
-        json!({"source": 1, "text": FACT, "link": format!("{url}#page=2")})
+    assert_holds(
+        &ibid.ask(QUESTION).await["sources"][0]["passages"][0],
+        &json!({"source": 1, "text": FACT, "link": format!("{url}#page=2")}),
     );
 }
 

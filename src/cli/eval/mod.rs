@@ -15,7 +15,12 @@ use clap::Args;
 
 use self::report::{FIGURES, Report, Scored};
 use super::{Failure, Outcome};
-use crate::{app::App, config::Settings, domain::Question, text};
+use crate::{
+    app::{App, Ask, Place},
+    config::Settings,
+    domain::{Question, User},
+    text,
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -51,7 +56,7 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let wrong = |path: &Path, cause: String| Failure::Usage(format!("{}: {cause}", path.display()));
     let cases = cases::read(&file).map_err(|cause| wrong(&file, cause))?;
     let earlier = compare.map(|path| earlier_run(&path).map_err(|cause| wrong(&path, cause))).transpose()?;
-    let app = App::new(settings, None).map_err(Failure::Usage)?;
+    let app = App::open(settings, None).await.map_err(Failure::Usage)?;
     // All are checked before any is asked, so that a late mistake does not waste a long run.
     let checked = cases.iter().map(|case| {
         app.checked(Question { text: case.question.clone(), ..Question::default() })
@@ -63,7 +68,9 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let (total, mut scores) = (cases.len(), Vec::new());
     for (case, question) in cases.into_iter().zip(questions) {
         let started = Instant::now();
-        let answer = app.ask(question).map_err(|refused| Failure::Failed(refused.to_string()))?.finished().await;
+        let run = app.ask(&User::local(), Ask { question, set: None, place: Place::Private }).await?;
+        let answer = run.finished().await;
+        app.delete(&User::local(), &run.thread).await?;
         answer
             .notices
             .iter()

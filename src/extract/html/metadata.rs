@@ -6,7 +6,7 @@ use scraper::{ElementRef, Html};
 use serde_json::Value;
 
 use crate::{
-    domain::Metadata,
+    domain::{Metadata, Reference},
     text::{self, dates},
 };
 
@@ -32,7 +32,7 @@ pub struct Described {
 
 pub fn read(html: &Html) -> Described {
     let mut tags: HashMap<String, String> = HashMap::new();
-    let mut linked_data = Vec::new();
+    let (mut linked_data, mut tagged_authors) = (Vec::new(), Vec::new());
     for element in html.tree.nodes().filter_map(ElementRef::wrap) {
         let named = ["property", "name", "itemprop"].into_iter().find_map(|attribute| element.attr(attribute));
         let (key, value) = match element.value().name() {
@@ -49,6 +49,7 @@ pub fn read(html: &Html) -> Described {
             _ => continue,
         };
         if let Some((key, value)) = key.zip(value).filter(|(_, value)| !value.trim().is_empty()) {
+            tagged_authors.extend(key.eq_ignore_ascii_case("citation_author").then(|| value.clone()));
             tags.entry(key.to_lowercase()).or_insert(value);
         }
     }
@@ -56,6 +57,15 @@ pub fn read(html: &Html) -> Described {
     let linked = |field: &str| linked_data.iter().find_map(|thing| name_of(&thing[field], &linked_data));
     let tagged_date = || DATE_TAGS.iter().chain(&["<time>"]).find_map(|name| dates::parse(tags.get(*name)?));
     let types = linked_data.iter().map(|thing| thing["@type"].to_string()).chain(tag(&["og:type"]));
+    let linked_authors = linked_data.iter().find_map(|thing| thing["author"].as_array()).into_iter().flatten();
+    if tagged_authors.is_empty() {
+        tagged_authors.extend(linked_authors.take(100).filter_map(|author| name_of(author, &linked_data)));
+    }
+    let reference = Reference::new(
+        tagged_authors.iter().map(String::as_str),
+        tag(&["citation_journal_title", "citation_conference_title", "prism.publicationname"]).as_deref(),
+        tag(&["citation_doi", "prism.doi", "dc.identifier"]).as_deref(),
+    );
     Described {
         metadata: Metadata {
             title: linked("headline")
@@ -68,6 +78,7 @@ pub fn read(html: &Html) -> Described {
                 .or_else(|| linked("publisher"))
                 .or_else(|| tag(&["citation_journal_title", "application-name"])),
             published: linked("datePublished").and_then(|date| dates::parse(&date)).or_else(tagged_date),
+            reference,
         },
         description: tag(&["description", "og:description"]).unwrap_or_default(),
         types: types.collect::<String>().to_lowercase(),

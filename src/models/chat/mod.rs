@@ -48,25 +48,29 @@ pub struct Chat {
 }
 
 impl Chat {
-    pub fn new(settings: &ChatSettings, http: reqwest::Client) -> Result<Option<Self>, String> {
-        let (base, model) = match (&settings.llm_url, &settings.llm_model) {
-            (None, None) => return Ok(None),
-            (Some(base), Some(model)) => (base, model.trim().to_owned()),
-            (Some(_), None) => {
-                return Err("IBID_LLM_URL is set, so set IBID_LLM_MODEL to the model's name too".to_owned());
+    /// One for each configured model.
+    pub fn all(settings: &ChatSettings, http: &reqwest::Client) -> Result<Vec<Self>, String> {
+        let models: Vec<_> =
+            settings.llm_model.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        match (&settings.llm_url, models.is_empty()) {
+            (None, true) => Ok(Vec::new()),
+            (Some(base), false) => {
+                models.into_iter().map(|model| Self::new(base, model.to_owned(), settings, http.clone())).collect()
             }
-            (None, Some(_)) => {
-                return Err(
-                    "IBID_LLM_MODEL is set, so set IBID_LLM_URL too, such as http://localhost:11434/v1".to_owned()
-                );
+            (Some(_), true) => Err("IBID_LLM_URL is set, so set IBID_LLM_MODEL to the model's name too".to_owned()),
+            (None, false) => {
+                Err("IBID_LLM_MODEL is set, so set IBID_LLM_URL too, such as http://localhost:11434/v1".to_owned())
             }
-        };
+        }
+    }
+
+    fn new(base: &Url, model: String, settings: &ChatSettings, http: reqwest::Client) -> Result<Self, String> {
         let client =
             Client::build(http.clone(), Endpoint::new(base, settings)?).with_http_service(tower::service_fn({
                 let http = http.clone();
                 move |request: HttpRequestFactory| send(http.clone(), request)
             }));
-        Ok(Some(Self {
+        Ok(Self {
             client,
             http,
             model,
@@ -74,7 +78,7 @@ impl Chat {
             settings: settings.clone(),
             refuses_temperature: AtomicBool::new(false),
             refuses_system_role: AtomicBool::new(false),
-        }))
+        })
     }
 
     pub fn context(&self) -> usize {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::{
-    domain::{Focus, Hit},
+    domain::{Focus, Hit, Reference},
     net,
     search::provider::{Provider, Query, Refusal, Reply},
     text::{self, dates},
@@ -34,6 +34,10 @@ struct Entry {
     summary: String,
     published: String,
     author: Vec<Author>,
+    #[serde(alias = "arxiv:doi")]
+    doi: Option<String>,
+    #[serde(alias = "arxiv:journal_ref")]
+    journal_ref: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,11 +87,14 @@ impl Provider for Arxiv {
             return Err(Refusal::Query(reply.status));
         }
         let hits = feed.entry.into_iter().filter_map(|entry| {
+            let names = entry.author.iter().map(|author| author.name.as_str());
+            let reference = Reference::new(names, entry.journal_ref.as_deref().or(Some("arXiv")), entry.doi.as_deref());
             let authors: Vec<_> = entry.author.into_iter().take(6).map(|author| author.name).collect();
             Some(Hit {
                 title: text::one_line(&entry.title),
                 published: dates::parse(&entry.published),
                 author: Some(authors.join(", ")).filter(|names| !names.is_empty()),
+                reference,
                 text: Some(text::one_line(&entry.summary)).filter(|summary| !summary.is_empty()),
                 ..Hit::at(entry.id.trim().parse().ok()?)
             })

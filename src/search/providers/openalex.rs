@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::{
     config::Secret,
-    domain::{Focus, Hit},
+    domain::{Focus, Hit, Reference},
     net,
     search::provider::{Provider, Query, Refusal, Reply, hit, without_markup},
 };
@@ -62,11 +62,14 @@ impl Provider for OpenAlex {
                 .into_iter()
                 .flatten()
                 .filter_map(|entry| entry["author"]["display_name"].as_str());
+            let venue = work["primary_location"]["source"]["display_name"].as_str();
+            let reference = Reference::new(authors.clone(), venue, work["doi"].as_str());
             let author = Some(authors.take(6).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty());
             let text = abstract_of(&work["abstract_inverted_index"]);
             Some(Hit {
                 text,
                 author,
+                reference,
                 ..hit(url, &without_markup(&work["display_name"]), &Value::Null, &work["publication_date"])?
             })
         });

@@ -5,13 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::Candidate;
 use crate::{
-    domain::Evidence,
+    domain::{Evidence, Length},
     text::{self, terms},
 };
 
-const MOST_SENTENCES: usize = 5;
-/// Citations included. Only the first two sentences may go past it.
-const MOST_WORDS: usize = 80;
 /// How far below the best a sentence may score.
 const MARGIN: f32 = 12.0;
 /// A sentence with less than this share of new terms repeats the answer.
@@ -26,13 +23,19 @@ const BREVITY: f32 = 1.2;
 const BEST_BONUS: f32 = 0.7;
 
 /// `candidates` come best first, and their terms leave out the question's.
-pub fn choose(mut candidates: Vec<Candidate>, sources: &[Evidence]) -> Vec<Candidate> {
+pub fn choose(mut candidates: Vec<Candidate>, sources: &[Evidence], length: Length) -> Vec<Candidate> {
+    // The words include citations, and only the first two sentences may go past them.
+    let (most_sentences, most_words) = match length {
+        Length::Short => (1, 80),
+        Length::Normal => (5, 80),
+        Length::Detailed => (12, 300),
+    };
     let Some(best) = candidates.first().map(|candidate| candidate.score) else { return Vec::new() };
     let mut votes = votes(&candidates, sources, best);
     candidates.retain(|candidate| best - candidate.score <= MARGIN);
     let (mut chosen, mut said, mut words) = (Vec::new(), HashSet::new(), 0);
-    while chosen.len() < MOST_SENTENCES {
-        let fits = |candidate: &Candidate| words + text::word_count(&candidate.text) < MOST_WORDS;
+    while chosen.len() < most_sentences {
+        let fits = |candidate: &Candidate| words + text::word_count(&candidate.text) < most_words;
         if chosen.len() >= 2 || (chosen.len() == 1 && candidates.iter().any(fits)) {
             candidates.retain(fits);
         }

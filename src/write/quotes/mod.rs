@@ -4,10 +4,11 @@ mod choose;
 
 use std::{collections::HashSet, ops::Range};
 
+use super::{follow_up, prompt::Brief};
 use crate::{
     domain::{BlockKind, Document, Evidence, Part, Sentence, Verdict},
     models::{Models, cosine},
-    text::{self, language::Language, quoting, sentences, terms},
+    text::{self, markdown::escaped, quoting, sentences, terms},
 };
 
 const CANDIDATES: usize = 28;
@@ -19,6 +20,7 @@ const COVERAGE_WEIGHT: f32 = 3.0;
 /// Each word past the easy ones counts against a sentence.
 const EASY_WORDS: usize = 35;
 const LENGTH_COST: f32 = 0.07;
+const REPEAT_COST: f32 = 6.0;
 
 struct Candidate {
     source: usize,
@@ -31,9 +33,14 @@ struct Candidate {
     score: f32,
 }
 
-pub async fn answer(models: &Models, question: &str, language: Language, sources: &[Evidence]) -> Vec<Sentence> {
+pub async fn answer(models: &Models, question: &str, brief: &Brief<'_>, sources: &[Evidence]) -> Vec<Sentence> {
+    let (language, length) = (brief.language, brief.length);
     let wanted = language.telling_terms(question);
     let mut candidates = candidates(&wanted, sources);
+    // "Tell me more" should not get the same words again.
+    for candidate in candidates.iter_mut().filter(|_| brief.rewritten.is_some()) {
+        candidate.score -= REPEAT_COST * f32::from(follow_up::has_said(brief.earlier, &candidate.text));
+    }
     let english =
         language.is_english() && candidates.iter().all(|candidate| sources[candidate.source].document.is_english);
     let texts = candidates
@@ -44,7 +51,7 @@ pub async fn answer(models: &Models, question: &str, language: Language, sources
     let scores = relevance(models, text::first_chars(question, 400), english, texts).await.unwrap_or_default();
     candidates.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.score += score);
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-    choose::choose(candidates, sources)
+    choose::choose(candidates, sources, length)
         .iter()
         .enumerate()
         .map(|(id, candidate)| sentence(id, candidate, &sources[candidate.source]))
@@ -134,7 +141,11 @@ fn flaws(document: &Document, units: Range<usize>, terms: usize) -> f32 {
         (last.trim_end_matches(sentences::is_closer), text::first_chars(&last, 24).to_lowercase().replace('’', "'"));
     let is_fragment = !matches!(document.unit_kind(units.start), BlockKind::Row | BlockKind::Code)
         && !ending.ends_with(sentences::is_terminator);
+    let unit = &document.units[units.start];
+    let is_cut_code =
+        document.unit_kind(units.start) == BlockKind::Code && unit.span != document.page.blocks[unit.block].span;
     let flaws = [
+        (is_cut_code, 9.0),
         (is_fragment, 2.0),
         (last.ends_with('!'), 9.0),
         (ending.ends_with(['?', '？', '؟']), 10.0),
@@ -166,23 +177,4 @@ fn sentence(id: usize, candidate: &Candidate, evidence: &Evidence) -> Sentence {
         parts: vec![Part::Text(markdown), Part::Cite(n)],
         ..Sentence::default()
     }
-}
-
-/// A page's words must not turn into Markdown of their own.
-fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    let after_number = text.find(|c: char| !c.is_ascii_digit());
-    for (at, c) in text.char_indices() {
-        let rest = &text[at + c.len_utf8()..];
-        let opens_block = (at == 0 && matches!(c, '#' | '>' | '-' | '+' | '|'))
-            || (Some(at) == after_number && matches!(c, '.' | ')') && rest.starts_with(' '));
-        let is_inside_word =
-            c == '_' && escaped.ends_with(char::is_alphanumeric) && rest.starts_with(char::is_alphanumeric);
-        let opens_entity = c == '&' && rest.split(' ').next().is_some_and(|word| word.contains(';'));
-        if opens_block || opens_entity || (matches!(c, '\\' | '*' | '_' | '`' | '[' | '<' | '~') && !is_inside_word) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }

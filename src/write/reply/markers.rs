@@ -147,7 +147,7 @@ impl Markers {
             // A number that is no source and hangs on a word is an index.
             let is_attached =
                 !is_spaced && opening == "[" && self.recent.ends_with(|c: char| c.is_ascii_alphanumeric());
-            let is_index = is_attached && ends_in_identifier(&self.recent);
+            let is_index = is_attached && (ends_in_identifier(&self.recent) || self.recent.ends_with("\\sqrt"));
             match self
                 .citations(label)
                 .filter(|citations| !(is_values || is_index || is_attached && citations.is_empty()))

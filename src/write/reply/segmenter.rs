@@ -1,11 +1,11 @@
-//! Cuts streamed Markdown into sentences. A list item, a table's row and a block of code are each at least one.
+//! Cuts streamed Markdown into sentences. A list item, a table's row, a formula and a block of code are each at least one.
 //! A citation belongs to the sentence that it follows, on either side of the full stop.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::Written;
 use crate::{
-    domain::{Draft, Page, Part},
+    domain::{Draft, Page, Part, formula},
     text::{self, sentences},
 };
 
@@ -47,6 +47,8 @@ impl Segmenter {
         let is_spaced = !self.gap.is_empty();
         let ends = if self.words.starts_with("```") {
             self.gap.contains('\n') && self.words.len() > 6 && self.words.ends_with("```")
+        } else if let Some(closing) = formula_closing(&self.words) {
+            self.gap.contains('\n') && (self.words[2..].contains(closing) || self.words.len() > formula::MAX_BYTES)
         } else {
             let may_end = !self.words.starts_with(['|', '#']) && sentences::is_boundary(&self.words, is_spaced, c);
             // An abbreviation that has been cited ends its sentence after all.
@@ -92,12 +94,20 @@ impl Segmenter {
         self.table_header = is_row.then(|| table_header.clone().unwrap_or_else(|| text.clone()));
         let is_prose = !words.starts_with('#')
             && !words.starts_with("```")
+            && !formula_closing(&words).is_some_and(|closing| words.trim_end_matches(['.', ' ']).ends_with(closing))
             && is_row == table_header.is_some()
             && text.contains(char::is_alphanumeric);
         let is_item = matches!(Parser::new(&words).next(), Some(Event::Start(Tag::List(_))));
         written.push(Written::Finished(Draft { id: self.id, parts, text, is_prose, is_item, table_header }));
         self.id += 1;
     }
+}
+
+/// What closes the displayed formula with which the words start.
+fn formula_closing(words: &str) -> Option<&'static str> {
+    [("$$", "$$"), ("\\[", "\\]")]
+        .into_iter()
+        .find_map(|(opening, closing)| words.starts_with(opening).then_some(closing))
 }
 
 fn plain(markdown: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
 use axum::{body::Body, response::IntoResponse};
@@ -41,6 +41,12 @@ pub fn reply(text: &str) -> axum::response::Response {
 pub fn says(web: &Web, text: &str) {
     let text = text.to_owned();
     web.on(PATH, move |_| reply(&text));
+}
+
+/// One reply for each call. The last is repeated.
+pub fn says_in_turn(web: &Web, texts: &[&str]) {
+    let (texts, calls): (Vec<String>, _) = (texts.iter().map(|text| text.to_string()).collect(), AtomicUsize::new(0));
+    web.on(PATH, move |_| reply(&texts[calls.fetch_add(1, Ordering::SeqCst).min(texts.len() - 1)]));
 }
 
 pub fn sends(web: &Web, wire: String) {

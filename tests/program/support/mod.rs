@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub use program::{Ibid, command, run};
+pub use program::{Ibid, command, location, run, thread_path};
 pub use web::{Seen, Web, html, stream};
 
 pub const QUESTION: &str = "What causes the ocean tides?";
@@ -91,4 +91,15 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
     panic!("it never happened that {what}");
+}
+
+/// Equal, but for fields that only `now` has.
+pub fn assert_holds(now: &Value, then: &Value) {
+    match (now, then) {
+        (_, Value::Object(fields)) => fields.iter().for_each(|(name, then)| assert_holds(&now[name], then)),
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then))
+        }
+        _ => assert_eq!(now, then),
+    }
 }

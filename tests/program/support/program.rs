@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use reqwest::{Client, RequestBuilder, redirect::Policy};
+use reqwest::{Client, RequestBuilder, Response, redirect::Policy};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{
@@ -14,7 +14,7 @@ use tokio::{
     sync::OnceCell,
 };
 
-use super::{Web, eventually};
+use super::{Web, eventually, text};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_ibid");
 const PROVIDERS: [&str; 9] =
@@ -42,6 +42,7 @@ pub async fn command(web: &Web, settings: &[(&str, &str)]) -> (Command, TempDir)
         .current_dir(folder.path())
         .kill_on_drop(true)
         .envs(PROVIDERS.map(|name| (format!("IBID_{name}_URL"), &web.url)));
+    command.env("IBID_DATA_DIR", folder.path().join("data"));
     command.env("HF_ENDPOINT", &web.url).env("PIP_NO_INDEX", "1").env("NO_PROXY", "*");
     command.envs([("IBID_SEARCH", "searxng"), ("IBID_FETCH_ALLOW", "127.0.0.0/8"), ("IBID_LISTEN", "127.0.0.1:0")]);
     // No test depends on the machine's speed: one that is about a deadline sets its own.
@@ -141,10 +142,58 @@ impl Ibid {
     /// Asks as the form does, and gives the answer's id without waiting for it.
     pub async fn begin(&self, question: &str) -> String {
         let response = self.get("/search").query(&[("q", question)]).send().await.unwrap();
-        response.headers()["location"].to_str().unwrap().rsplit('/').next().unwrap().to_owned()
+        let thread = self.thread(location(&response).rsplit('/').next().unwrap()).await;
+        text(&thread["turns"][0]["answer"]["id"]).to_owned()
+    }
+
+    pub async fn follow_up(&self, answer: &Value, question: &str) -> Value {
+        self.ask_with(json!({"question": question, "thread": answer["thread"]})).await
+    }
+
+    pub async fn thread(&self, id: &str) -> Value {
+        serde_json::from_str(&self.page(&format!("/threads/{id}/export/json")).await).unwrap()
+    }
+
+    pub async fn page_of(&self, answer: &Value) -> String {
+        self.page(&thread_path(answer)).await
+    }
+
+    pub async fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Response {
+        let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.post(path).header("content-type", "application/x-www-form-urlencoded").body(body).send().await.unwrap()
+    }
+
+    /// Submits a form that asks, and waits for the answer.
+    pub async fn answer_to_form(&self, path: &str, fields: &[(&str, &str)]) -> Value {
+        let response = self.submit(path, fields).await;
+        let place = location(&response).rsplit('/').next().unwrap();
+        let id = match place.split_once('#') {
+            Some((_, id)) => id.to_owned(),
+            None => text(&self.thread(place).await["turns"][0]["answer"]["id"]).to_owned(),
+        };
+        self.page(&format!("/api/v1/answers/{id}/events")).await;
+        self.answer(&id).await
+    }
+
+    pub async fn status_of(&self, path: &str) -> u16 {
+        self.get(path).send().await.unwrap().status().as_u16()
     }
 
     pub async fn answer(&self, id: &str) -> Value {
         serde_json::from_str(&self.page(&format!("/api/v1/answers/{id}")).await).unwrap()
     }
+}
+
+pub fn thread_path(answer: &Value) -> String {
+    format!("/threads/{}", text(&answer["thread"]))
+}
+
+#[track_caller]
+pub fn location(response: &Response) -> &str {
+    response
+        .headers()
+        .get("location")
+        .unwrap_or_else(|| panic!("{} is no redirect", response.status()))
+        .to_str()
+        .unwrap()
 }

@@ -4,17 +4,24 @@
 use leptos::prelude::*;
 
 use super::{
-    Site, answer,
-    layout::{self, Block},
-    live::{LiveAnswer, STREAMED},
-    pages, prose, render,
+    outcome, render,
+    thread::{self, View},
 };
-use crate::domain::{Event, Settled};
+use crate::{
+    domain::{Event, Settled, Thread, Turn},
+    ui::{
+        answer,
+        layout::{self, Block},
+        live::{LiveAnswer, STREAMED},
+        prose,
+    },
+};
 
 const GAP: &str = "<slot></slot>";
 
 pub struct StreamedPage {
-    base: String,
+    view: View,
+    turn: Turn,
     settled: Settled,
     /// The blocks that are open, if the text has begun.
     open: Option<Vec<Block>>,
@@ -23,9 +30,9 @@ pub struct StreamedPage {
 
 impl StreamedPage {
     /// The page, and the HTML with which it begins.
-    pub fn begin(site: &Site, id: &str, question: &str, page: &str) -> (Self, String) {
-        let whole = pages::answer_frame(site, question, || {
-            // A script that is not `async` would wait for the end of the stream.
+    pub fn begin(view: View, thread: &Thread, turn: Turn, page: &str) -> (Self, String) {
+        let (site, id) = (&view.site, &turn.answer.id);
+        let whole = thread::with_live_turn(&view, thread, Some(id), || {
             let island = site.has_bundle.then(|| {
                 view! {
                     <LiveAnswer base=site.base.clone() id=id.to_owned() page=page.to_owned() />
@@ -35,10 +42,7 @@ impl StreamedPage {
             view! { {island}<div class="answer" id=STREAMED>{answer::stop_button(&site.base, id, drop)}{leptos::html::slot()}</div> }.into_any()
         });
         let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
-        (
-            Self { base: site.base.clone(), settled: Settled::default(), open: None, closing: closing.to_owned() },
-            opening.to_owned(),
-        )
+        (Self { view, turn, settled: Settled::default(), open: None, closing: closing.to_owned() }, opening.to_owned())
     }
 
     pub fn push(&mut self, event: &Event) -> String {
@@ -49,7 +53,10 @@ impl StreamedPage {
                 html.push_str(r#"<div class="prose">"#);
                 Vec::new()
             });
-            for run in layout::runs(&answer.sentences).iter().filter(|run| fresh.contains(&run.sentence)) {
+            for run in layout::runs(&answer.sentences, answer.model.is_some())
+                .iter()
+                .filter(|run| fresh.contains(&run.sentence))
+            {
                 move_to(open, &run.blocks, &mut html);
                 html += &render(|| prose::run(answer, run));
             }
@@ -58,7 +65,10 @@ impl StreamedPage {
             Event::Progress(progress) if self.open.is_none() => html += &render(|| answer::progress(Some(progress))),
             Event::Sources { sources } => html = self.close_text() + &render(|| answer::source_cards(sources)),
             Event::Reset => html = self.close_text() + r#"<div class="reset"></div>"#,
-            Event::Done(answer) => html += &(self.close_text() + &render(|| answer::outcome(answer, &self.base))),
+            Event::Done(answer) => {
+                self.turn.answer = (**answer).clone();
+                html += &(self.close_text() + &render(|| outcome::outcome(&self.view, &self.turn)));
+            }
             _ => {}
         }
         html

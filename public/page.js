@@ -1,0 +1,110 @@
+// What plain HTML cannot do: copying, shortcuts, the reader in the evidence panel, and late parts of an answer.
+// Every page works without it. It runs before a streamed page has ended, so it listens on the document.
+
+const PATIENCE_MS = 45_000;
+
+/** @type {(selector: string, root?: ParentNode) => HTMLElement[]} */
+const all = (selector, root = document) => [...root.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
+
+/** @type {(url: string, method?: string) => Promise<HTMLElement>} */
+async function fetched(url, method = "GET") {
+  const response = await fetch(url, { method, signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (!response.ok) throw new Error(response.statusText);
+  return new DOMParser().parseFromString(await response.text(), "text/html").body;
+}
+
+/** @type {(button: HTMLElement, text: string) => Promise<void>} */
+async function copy(button, text) {
+  // Over plain HTTP a browser has no clipboard API, but it still has the older command.
+  const write = (/** @type {ClipboardEvent} */ event) => (event.clipboardData?.setData("text/plain", text), event.preventDefault());
+  document.addEventListener("copy", write);
+  const isCopied = document.execCommand("copy") || (await navigator.clipboard?.writeText(text).then(() => true, () => false));
+  document.removeEventListener("copy", write);
+  button.dataset.label ??= button.innerText;
+  button.textContent = isCopied ? "Copied" : "Not copied";
+  setTimeout(() => (button.textContent = button.dataset.label ?? ""), 1500);
+}
+
+/** Shows a source as it was read in place of the list, at the words that the link names.
+ * @type {(link: HTMLAnchorElement, panel: Element) => Promise<void>} */
+async function read(link, panel) {
+  const [page] = all(".as-read", await fetched(link.href));
+  all(".as-read", panel).forEach((open) => open.remove());
+  panel.append(page);
+  showLocalTimes();
+  const [back] = all("[data-back]", panel);
+  back.onclick = () => (page.remove(), link.focus());
+  back.focus({ preventScroll: true });
+  const [mark] = all(link.hash || "mark", page);
+  panel.scrollTop += (mark ?? page).getBoundingClientRect().top - panel.getBoundingClientRect().top - panel.clientHeight / 3;
+}
+
+function showLocalTimes() {
+  for (const time of all("time[datetime]")) {
+    time.textContent = new Date(time.getAttribute("datetime") ?? "").toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  }
+}
+
+async function suggest() {
+  const form = all(".related").pop();
+  const url = form?.dataset.pending;
+  if (!url || form.ariaBusy) return;
+  form.ariaBusy = "true";
+  await fetched(url, "POST").then((body) => form.replaceWith(...body.children), () => delete form.dataset.pending);
+}
+
+/** The island has the text. The server adds what follows it, and colours the code.
+ * @type {(answer: HTMLElement) => Promise<void>} */
+export async function finish(answer) {
+  const body = await fetched(answer.dataset.finished ?? "").catch(() => null);
+  const [outcome] = body ? all(".outcome", body) : [];
+  if (!body || !outcome) return location.reload();
+  const coloured = all("pre code", body);
+  all("pre code", answer).forEach((code, index) => getSelection()?.containsNode(code, true) || code.replaceWith(coloured[index] ?? code));
+  answer.append(outcome);
+  await suggest();
+}
+
+document.addEventListener("click", (event) => {
+  if (!(event.target instanceof Element)) return;
+  const target = event.target;
+  for (const menu of all("details.menu[open]")) menu.contains(target) || menu.removeAttribute("open");
+  const control = target.closest("[data-copy], [data-copy-code], [data-print], [data-reader]");
+  if (!(control instanceof HTMLElement)) return;
+  const panel = control.closest(".panel");
+  if (control instanceof HTMLAnchorElement) {
+    if (!panel || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    read(control, panel).catch(() => location.assign(control.href));
+  } else if ("print" in control.dataset) {
+    print();
+  } else {
+    copy(control, control.dataset.copy ?? control.previousElementSibling?.textContent ?? "");
+  }
+});
+
+// Opening a menu to type in it should not take a second click.
+document.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.matches(".menu[open]") && all("input[type=text]", target)[0]?.focus(), true);
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !(target instanceof HTMLElement)) return;
+  if (key === "Escape") {
+    all("details.menu[open]").forEach((menu) => menu.removeAttribute("open"));
+    return target.blur();
+  }
+  if (key === "Enter" && target.dataset.submits) {
+    event.preventDefault();
+    return document.getElementById(target.dataset.submits)?.click();
+  }
+  if (target.matches("input, textarea, select")) return;
+  const control = all("[data-key]").findLast((each) => each.dataset.key === key && each.checkVisibility());
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("a, button")) control.click();
+  else control.focus();
+});
+
+const settle = () => (showLocalTimes(), suggest());
+if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", settle);
+else settle();

@@ -1,0 +1,168 @@
+//! Admits a question, and runs its answer apart from the connection that asked for it.
+
+use std::{convert::Infallible, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use futures::FutureExt;
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{App, Refused, Run};
+use crate::{
+    domain::{Event, Notice, Origin, Problem, Question, Source, Status, Thread, User},
+    pipeline::{Background, Listener},
+    store::{self, Opening, Store, Stored},
+    write::follow_up::Exchange,
+};
+
+/// Ends a model that drips tokens for ever, each just in time.
+const LONGEST_ANSWER: Duration = Duration::from_secs(30 * 60);
+/// How far the store, and so any other process, may lag behind an answer.
+pub(super) const RECORDING_INTERVAL: Duration = Duration::from_millis(250);
+const MAX_ANSWERS_IN_THREAD: usize = 200;
+const REMEMBERED_TURNS: i64 = 4;
+const REUSED_PAGES: usize = 8;
+/// An older page may have changed, so it is read again if the search finds it.
+const REUSED_FOR: SignedDuration = SignedDuration::from_hours(12);
+
+#[derive(Clone, Default)]
+pub struct Ask {
+    pub question: Question,
+    /// The name of a saved set to add to the question's controls.
+    pub set: Option<String>,
+    pub place: Place,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum Place {
+    #[default]
+    NewThread,
+    /// A new thread that is held in memory only.
+    Private,
+    /// At the end of this thread.
+    After(String),
+    /// As a new version of this answer.
+    InsteadOf(String),
+}
+
+impl App {
+    pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
+        let Ask { mut question, set, place } = ask;
+        if let Some(name) = set {
+            question.scope.add(self.saved_set(user, &name).await?);
+        }
+        let question = self.checked(question)?;
+        let seat = self.seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let is_new_thread = matches!(place, Place::NewThread | Place::Private);
+        let (thread, position) = match place {
+            Place::NewThread => (store::new_id(), None),
+            Place::Private => (new_id(true), None),
+            Place::After(thread) => (thread, None),
+            Place::InsteadOf(id) => self.turn(user, &id).await.map(|turn| (turn.answer.thread, Some(turn.position)))?,
+        };
+        let (id, store) = (new_id(Thread::is_private(&thread)), self.store_of(&thread).await?);
+        let mut background = Background { instructions: self.store.instructions(user).await?, ..Background::default() };
+        if !is_new_thread {
+            if store.answer_count(user, &thread).await? >= MAX_ANSWERS_IN_THREAD {
+                let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
+                return Err(Refused::invalid("thread_full", message));
+            }
+            recall(store, user, &thread, position, &mut background).await?;
+        }
+        if !store
+            .begin(user, Opening { id: &id, thread: &thread, is_new_thread, position, question: &question })
+            .await?
+        {
+            return Err(Refused::NotFound("thread"));
+        }
+        let run = Arc::new(Run::new(id, thread, question.text.clone()));
+        self.running.lock().insert(run.id.clone(), run.clone());
+        tokio::spawn(self.clone().answer(run.clone(), question, background, seat));
+        Ok(run)
+    }
+
+    async fn answer(
+        self: Arc<Self>,
+        run: Arc<Run>,
+        question: Question,
+        background: Background,
+        seat: OwnedSemaphorePermit,
+    ) {
+        let answering = AssertUnwindSafe(self.pipeline.answer(&question, background, &*run)).catch_unwind();
+        let failed = "ibid failed on this question. Ask again, and report the error in its log.";
+        let ending = tokio::select! {
+            ending = answering => ending.unwrap_or_else(|_| Err(Problem::new("internal", failed))),
+            () = run.stopped() => Ok(Status::Cancelled),
+            () = tokio::time::sleep(LONGEST_ANSWER) => Err(Problem::new("too_slow", "The answer took over 30 minutes. Use a faster model.")),
+            never = self.record(&run) => match never {},
+        };
+        let mut answer = run.ended(ending);
+        let saving = async {
+            let store = self.store_of(&run.id).await?;
+            save_pages(store, &run).await?;
+            store.finish(&answer).await
+        };
+        if let Err(error) = saving.await {
+            tracing::error!("{error}");
+            answer.notices.push(Notice::new("not_saved", format!("This answer was not saved. {error}")));
+        }
+        // The seat is free before the client hears of the end, so that its next question is admitted.
+        drop(seat);
+        self.finished.insert(run.id.clone(), run.clone());
+        run.emit(Event::Done(Box::new(answer)));
+        self.running.lock().remove(&run.id);
+    }
+
+    /// Copies the events to the store as they come, and stops the answer if the store says so.
+    async fn record(&self, run: &Run) -> Infallible {
+        let mut recorded = 0;
+        loop {
+            tokio::time::sleep(RECORDING_INTERVAL).await;
+            let events = run.events_after(recorded);
+            let recording = async {
+                let store = self.store_of(&run.id).await?;
+                save_pages(store, run).await?;
+                store.append(&run.id, recorded, &events).await
+            };
+            // After a failure the next round tries again, and the final save reports it.
+            match recording.await {
+                Ok(true) => recorded += events.len(),
+                Ok(false) => run.stop(),
+                Err(error) => tracing::debug!("{error}"),
+            }
+        }
+    }
+}
+
+fn new_id(is_private: bool) -> String {
+    is_private.then_some(Thread::PRIVATE).into_iter().collect::<String>() + &store::new_id()
+}
+
+async fn save_pages(store: &Store, run: &Run) -> Stored<()> {
+    let documents = run.unsaved.lock().clone();
+    let count = documents.len();
+    store.keep_pages(&run.thread, documents).await?;
+    run.unsaved.lock().drain(..count);
+    Ok(())
+}
+
+/// Adds the turns before `position`, and the pages that they read.
+async fn recall(store: &Store, user: &User, thread: &str, position: Option<i64>, into: &mut Background) -> Stored<()> {
+    let turns = store.turns_before(user, thread, position.unwrap_or(i64::MAX), REMEMBERED_TURNS).await?;
+    into.earlier = turns.iter().map(|turn| Exchange::of(&turn.answer)).collect();
+    let is_fresh = |source: &Source| {
+        source.fetched.parse().is_ok_and(|fetched| Timestamp::now().duration_since(fetched) < REUSED_FOR)
+    };
+    let mut passed: Vec<&String> = turns.iter().flat_map(|turn| &turn.question.without).collect();
+    for source in turns.iter().rev().flat_map(|turn| &turn.answer.sources) {
+        // Documents are retrieved afresh, so that a change to them, or to who may see them, holds at once.
+        if source.origin == Origin::Page
+            && is_fresh(source)
+            && !passed.contains(&&source.url)
+            && into.pages.len() < REUSED_PAGES
+        {
+            passed.push(&source.url);
+            into.pages.extend(store.page(thread, &source.hash).await?.map(|page| (source.clone(), page)));
+        }
+    }
+    Ok(())
+}

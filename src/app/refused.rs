@@ -1,0 +1,34 @@
+//! Why a request is not taken on.
+
+use crate::{domain::Problem, models::ModelError, store::StoreError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refused {
+    #[error("{message}")]
+    Invalid { code: &'static str, message: String },
+    #[error("There is no such {0}. It may have been deleted, or have expired.")]
+    NotFound(&'static str),
+    #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
+    Busy,
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Refused {
+    pub fn invalid(code: &'static str, message: impl ToString) -> Self {
+        Self::Invalid { code, message: message.to_string() }
+    }
+
+    pub fn problem(&self) -> Problem {
+        let code = match self {
+            Self::Invalid { code, .. } => code,
+            Self::NotFound(_) => "not_found",
+            Self::Busy => "busy",
+            Self::Model(_) => "models_not_ready",
+            Self::Store(_) => "store_failed",
+        };
+        Problem::new(code, self)
+    }
+}

@@ -1,0 +1,81 @@
+//! A thread: questions that stand on each other, each with an answer and sources of its own.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Answer, Question, Status};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct User {
+    pub id: String,
+}
+
+impl User {
+    /// Whoever uses an ibid that has no sign-in.
+    pub fn local() -> Self {
+        Self { id: "local".to_owned() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Thread {
+    pub id: String,
+    pub title: String,
+    pub share: Option<Share>,
+    /// In order, with a turn's versions side by side and the latest last.
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Share {
+    pub token: String,
+    /// Questions asked later are not shown.
+    pub until: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Turn {
+    /// Shared by all the versions of a turn that was edited or answered again.
+    pub position: i64,
+    pub asked: Timestamp,
+    pub question: Question,
+    pub answer: Answer,
+    /// Whether the model has been asked for related questions.
+    pub has_suggestions: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ThreadSummary {
+    pub id: String,
+    pub title: String,
+    pub updated: Timestamp,
+    pub questions: usize,
+    #[serde(rename = "shared")]
+    pub is_shared: bool,
+}
+
+impl Turn {
+    /// A suggestion may be sent to a search provider, so none is made from the words of the user's documents.
+    pub fn awaits_suggestions(&self) -> bool {
+        let answer = &self.answer;
+        !self.has_suggestions && answer.status == Status::Answered && answer.model.is_some() && !answer.uses_documents()
+    }
+}
+
+impl Thread {
+    /// Opens the ids of a private thread and its answers. No other id has it.
+    pub const PRIVATE: char = 'p';
+
+    pub fn is_private(id: &str) -> bool {
+        id.starts_with(Self::PRIVATE)
+    }
+
+    /// Each turn's latest version, with those before it.
+    pub fn versions(&self) -> impl Iterator<Item = (&Turn, &[Turn])> {
+        self.turns.chunk_by(|a, b| a.position == b.position).filter_map(<[Turn]>::split_last)
+    }
+
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.versions().map(|(turn, _)| &turn.answer)
+    }
+}

@@ -1,0 +1,168 @@
+//! Markdown with footnotes. Each footnote gives the source and the words that support its sentence.
+
+use std::fmt::Write;
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::{
+    domain::{Answer, Part, Quote, Thread, formula},
+    text::{self, markdown::escaped},
+};
+
+/// Stands for a footnote's mark while the text around it is made harmless.
+const MARK: char = '⸘';
+
+pub fn thread(thread: &Thread) -> String {
+    let (mut markdown, mut notes) = (format!("# {}\n", line(&thread.title)), Vec::new());
+    for answer in thread.answers() {
+        let _ = write!(markdown, "\n## {}\n\n{}\n", line(&answer.question), body(answer, &mut notes));
+    }
+    markdown + &footnotes(&notes)
+}
+
+pub fn answer(answer: &Answer) -> String {
+    let mut notes = Vec::new();
+    body(answer, &mut notes) + "\n" + &footnotes(&notes)
+}
+
+fn line(text: &str) -> String {
+    escaped(&text::one_line(text))
+}
+
+fn footnotes(notes: &[String]) -> String {
+    notes.iter().zip(1..).map(|(note, number)| format!("\n[^{number}]: {note}\n")).collect()
+}
+
+/// Footnotes are numbered through the whole file, so none can point at another turn's source.
+fn body(answer: &Answer, notes: &mut Vec<String>) -> String {
+    let (mut marked, mut numbers) = (String::new(), Vec::new());
+    for sentence in &answer.sentences {
+        let mut text = String::new();
+        for part in &sentence.parts {
+            match part {
+                Part::Text(words) => text.extend(words.chars().filter(|&c| c != MARK)),
+                Part::Cite(n) => {
+                    let note = note(answer, *n, sentence.quotes.iter().find(|quote| quote.source == *n));
+                    numbers.push(1 + notes.iter().position(|known| *known == note).unwrap_or(notes.len()));
+                    notes.extend(Some(note).filter(|note| !notes.contains(note)));
+                    text.truncate(text.trim_end_matches(' ').len());
+                    text.push(MARK);
+                }
+            }
+        }
+        // A doubt must survive being copied. In a table's row it goes inside the last cell.
+        let end = text.trim_end_matches(['|', ' ']).len();
+        text.insert_str(end, &sentence.flag().map(|word| format!(" *({word})*")).unwrap_or_default());
+        marked += &text;
+    }
+    let mut numbers = numbers.into_iter();
+    let mut body = String::new();
+    for c in harmless(&marked, answer.model.is_some()).chars() {
+        match c {
+            MARK => body += &format!("[^{}]", numbers.next().unwrap_or_default()),
+            // After a mark it would make a link of it, or a definition.
+            '(' | ':' if body.ends_with(']') && body.rsplit('[').next().is_some_and(|mark| mark.starts_with('^')) => {
+                body.extend(['\\', c])
+            }
+            _ => body.push(c),
+        }
+    }
+    let problem = answer.error.iter().map(|error| &error.message);
+    let remarks = problem.chain(answer.check.iter().filter(|_| answer.model.is_some()).map(|check| &check.summary));
+    remarks.fold(body, |body, remark| format!("{body}\n\n*{}*", line(remark))).trim().to_owned()
+}
+
+fn note(answer: &Answer, n: usize, quote: Option<&Quote>) -> String {
+    let Some(source) = answer.source(n) else { return String::new() };
+    let link =
+        quote.map_or(&source.url, |quote| &quote.link).replace('<', "%3C").replace('>', "%3E").replace('\\', "%5C");
+    let facts = [source.author.as_ref(), Some(&source.site), source.published.as_ref()];
+    let facts = facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let words = quote.map(|quote| format!(" “{}”", line(&quote.text))).unwrap_or_default();
+    let (title, day) = (line(&source.title).replace(']', "\\]"), text::first_chars(&source.fetched, 10));
+    format!("[{title}](<{link}>). {}. Read on {day}.{words}", line(&facts))
+}
+
+/// Keeps emphasis, lists, tables, code and formulas, and disarms HTML, links and images.
+fn harmless(markdown: &str, has_formulas: bool) -> String {
+    let formulas = if has_formulas { formula::formulas(markdown) } else { Vec::new() };
+    let formulas = formulas.into_iter().map(|formula| {
+        let fence = if formula.is_block { "$$" } else { "$" };
+        let tex = formula.tex.replace('<', "\\lt ").replace("](", "] (").replace("]:", "] :").replace("[^", "[ ^");
+        (formula.span, format!("{fence}{}{fence}", tex.trim_end()))
+    });
+    let code = formula::code_spans(markdown).into_iter().map(|span| (span.clone(), markdown[span].to_owned()));
+    let mut kept: Vec<_> = code.chain(formulas).collect();
+    kept.sort_by_key(|(span, _)| span.start);
+    let (mut text, mut at) = (String::new(), 0);
+    for (span, words) in kept {
+        if span.start >= at {
+            text += &(disarmed(&markdown[at..span.start]) + &words);
+            at = span.end;
+        }
+    }
+    text += &disarmed(&markdown[at..]);
+    // An answer that was cut short may leave a fence open, which would swallow the rest of the file.
+    if text.lines().filter(|line| line.starts_with("```")).count() % 2 == 1 {
+        text += "\n```";
+    }
+    // Escapes can change what counts as code, and so lay bare what was inside it.
+    let is_live = |event| {
+        matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Image { .. }))
+    };
+    if Parser::new_ext(&text, Options::ENABLE_TABLES).any(is_live) { disarmed(&text) } else { text }
+}
+
+fn disarmed(text: &str) -> String {
+    let (mut disarmed, mut is_escaped) = (String::new(), false);
+    for c in text.chars() {
+        disarmed.extend((matches!(c, '<' | '[') && !is_escaped).then_some('\\'));
+        disarmed.push(c);
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    disarmed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_and_formulas_are_kept_and_markup_is_not() {
+        let written = "Use `a[0] < b` for \\(x<1\\), <b>not</b> ![this](u).\n```\n<i>";
+        assert_eq!(
+            harmless(written, true),
+            "Use `a[0] < b` for $x\\lt 1$, \\<b>not\\</b> !\\[this](u).\n```\n<i>\n```"
+        );
+    }
+
+    #[test]
+    fn no_text_becomes_html_or_a_link() {
+        let pieces = [
+            "<b>",
+            "`",
+            "```",
+            "\n",
+            "\n\n",
+            "    ",
+            "$",
+            "\\(",
+            "\\)",
+            "[a]",
+            "(u)",
+            "!",
+            "\\",
+            "<a href=\"",
+            "\">",
+            ": u",
+            "|",
+        ];
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..3000 {
+            let written: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let mut html = String::new();
+            pulldown_cmark::html::push_html(&mut html, Parser::new(&harmless(&written, true)));
+            assert!(["<b>", "<a ", "<img"].iter().all(|tag| !html.contains(tag)), "{written:?} gave {html}");
+        }
+    }
+}

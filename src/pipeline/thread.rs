@@ -1,0 +1,120 @@
+//! What a question takes from its thread, and what it suggests for the next.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{StreamExt, TryStreamExt};
+
+use super::{Asking, Pipeline, compose};
+use crate::{
+    chunk,
+    domain::{Answer, Event, Evidence, Metadata, Page, Progress, Source},
+    models::chat::{Chat, Prompt},
+    text::dates,
+    write::{
+        Written,
+        follow_up::{self, Exchange},
+        related,
+    },
+};
+
+/// Past this the subject is carried over without the model, so that a follow-up never waits long for its search.
+const REWRITING_PATIENCE: Duration = Duration::from_secs(12);
+const SUGGESTING_PATIENCE: Duration = Duration::from_secs(30);
+const MOST_SENTENCES: usize = 6;
+
+#[derive(Default)]
+pub struct Background {
+    /// The user's standing instructions.
+    pub instructions: String,
+    /// The last turns, oldest first.
+    pub earlier: Vec<Exchange>,
+    /// Their sources, as they were read.
+    pub pages: Vec<(Source, Page)>,
+}
+
+/// None if the question stands alone.
+pub(super) async fn rewritten(
+    chat: Option<&Chat>,
+    question: &str,
+    earlier: &[Exchange],
+    emit: &(dyn Fn(Event) + Sync),
+) -> Option<String> {
+    earlier.last()?;
+    let mut reply = Vec::new();
+    if let Some(chat) = chat {
+        emit(Event::Progress(Progress::Rewriting));
+        reply = sentences(chat, &follow_up::prompt(question, earlier), REWRITING_PATIENCE).await;
+    }
+    follow_up::rewriting_in(&reply, question, earlier)
+        .or_else(|| follow_up::carried_over(question, earlier))
+        .filter(|rewritten| rewritten != question)
+}
+
+/// A short reply, without any thinking. It is empty if the model fails or is slow.
+pub(super) async fn sentences(chat: &Chat, prompt: &Prompt, patience: Duration) -> Vec<String> {
+    let reading = async {
+        let mut written = compose::written(chat.open(prompt).await.ok()?, 0).boxed();
+        let mut sentences = Vec::new();
+        while sentences.len() < MOST_SENTENCES {
+            match written.try_next().await {
+                Ok(Some(Written::Finished(draft))) => sentences.push(draft.text),
+                Ok(Some(Written::Reset)) => sentences.clear(),
+                Ok(Some(Written::Part(..))) => {}
+                Ok(None) | Err(_) => break,
+            }
+        }
+        Some(sentences)
+    };
+    tokio::time::timeout(patience, reading).await.ok().flatten().unwrap_or_default()
+}
+
+impl Pipeline {
+    /// Related questions from the model that wrote the answer.
+    pub async fn suggest(&self, answer: &Answer) -> Vec<String> {
+        let Some(chat) = self.chats.iter().find(|chat| Some(&chat.model) == answer.model.as_ref()) else {
+            return answer.related.clone();
+        };
+        related::in_reply(answer, &sentences(chat, &related::prompt(answer), SUGGESTING_PATIENCE).await)
+    }
+}
+
+impl Asking<'_> {
+    /// The thread's pages that this question's controls allow.
+    pub(super) async fn reusable(&self, mut pages: Vec<(Source, Page)>) -> Vec<Evidence> {
+        let since = self.question.scope.recency.map(|recency| recency.since(dates::today()));
+        pages.retain(|(source, _)| {
+            let published = source.published.as_deref().and_then(dates::parse);
+            let permits = |url| self.domains().permits(&url) && self.pipeline.operator_domains.permits(&url);
+            source.url.parse().is_ok_and(permits)
+                && !self.question.without.contains(&source.url)
+                && published.zip(since).is_none_or(|(published, since)| published >= since)
+        });
+        if pages.is_empty() {
+            return Vec::new();
+        }
+        // Unless the search finds them again, they stand below its results.
+        let ranks = self.pipeline.results..;
+        let chunking =
+            move || pages.into_iter().zip(ranks).map(|((source, page), rank)| evidence(source, page, rank)).collect();
+        tokio::task::spawn_blocking(chunking).await.unwrap_or_default()
+    }
+}
+
+fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
+    Evidence {
+        metadata: Metadata {
+            title: source.title,
+            author: source.author,
+            site: Some(source.site),
+            published: source.published.as_deref().and_then(dates::parse),
+            reference: source.reference,
+        },
+        url: source.url,
+        origin: source.origin,
+        document: Arc::new(chunk::chunk(page)),
+        fetched: source.fetched.parse().unwrap_or_default(),
+        rank,
+        copies: Vec::new(),
+        excerpts: Vec::new(),
+    }
+}

@@ -1,0 +1,68 @@
+//! Listing, renaming, sharing and deleting threads.
+
+use axum::extract::Path;
+use serde::Deserialize;
+use url::form_urlencoded::Serializer;
+
+use super::{Page, Visit, fields::Filled, html};
+use crate::ui::pages::history;
+
+const PAGE_SIZE: usize = 40;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    q: String,
+    before: Option<i64>,
+}
+
+pub async fn list(visit: Visit, Filled(Listing { q, before }): Filled<Listing>) -> Page {
+    let mut threads = visit.app.store.threads(&visit.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
+    let address = |before: Option<i64>| {
+        let mut query = Serializer::new(String::new());
+        query.append_pair("q", &q).extend_pairs(before.map(|before| ("before", before.to_string())));
+        format!("{}/history?{}", visit.site.base, query.finish())
+    };
+    let older = (threads.len() > PAGE_SIZE).then(|| address(Some(threads[PAGE_SIZE - 1].updated.as_microsecond())));
+    threads.truncate(PAGE_SIZE);
+    html(history::page(&visit.site, q.trim(), &threads, &address(before), older))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Change {
+    title: String,
+    back: String,
+}
+
+impl Visit {
+    /// Only to a page of ibid's own.
+    fn go_back(&self, back: &str) -> Page {
+        let is_own = |path: &&str| {
+            (path.starts_with("/history") || path.starts_with("/threads/"))
+                && path.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        self.redirect(back.strip_prefix(&self.site.base).filter(is_own).unwrap_or("/history"))
+    }
+}
+
+pub async fn rename(visit: Visit, Path(id): Path<String>, Filled(change): Filled<Change>) -> Page {
+    visit.app.rename(&visit.user, &id, &change.title).await?;
+    visit.go_back(&change.back)
+}
+
+pub async fn delete(visit: Visit, Path(id): Path<String>, Filled(change): Filled<Change>) -> Page {
+    visit.app.delete(&visit.user, &id).await?;
+    visit.go_back(&change.back)
+}
+
+pub async fn share(visit: Visit, Path(id): Path<String>) -> Page {
+    visit.app.set_shared(&visit.user, &id, true).await?;
+    // A browser opens the menu that holds the target.
+    visit.redirect(&format!("/threads/{id}#share"))
+}
+
+pub async fn unshare(visit: Visit, Path(id): Path<String>) -> Page {
+    visit.app.set_shared(&visit.user, &id, false).await?;
+    visit.redirect(&format!("/threads/{id}"))
+}

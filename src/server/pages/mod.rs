@@ -1,0 +1,172 @@
+//! The routes that a browser follows. Each works with plain forms and redirects.
+
+mod asking;
+mod fields;
+mod history;
+mod settings;
+mod threads;
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json, Router,
+    extract::{FromRequestParts, Path, Request, State},
+    http::{StatusCode, Uri, header, request::Parts},
+    middleware::{self, Next},
+    response::{Html, IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use serde_json::json;
+
+use super::{Server, Shared, assets, error::Refusal};
+use crate::{
+    app::App,
+    domain::{Focus, Problem, User},
+    ui::pages::{self, Choices, Site},
+};
+
+const INDEX_PATIENCE: Duration = Duration::from_secs(20);
+
+type Page = Result<Response, Refusal>;
+
+pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
+    Router::new()
+        .route("/", get(asking::home))
+        .route("/search", get(asking::search))
+        .route("/answers", post(asking::ask))
+        .route("/answers/{id}", get(asking::to_thread))
+        .route("/answers/{id}/stop", post(asking::stop))
+        .route("/answers/{id}/retry", post(asking::retry))
+        .route("/answers/{id}/finished", get(threads::finished))
+        .route("/answers/{id}/related", post(threads::related))
+        .merge(threads::readable("/threads/{thread}"))
+        .merge(threads::readable("/shared/{token}"))
+        .route("/threads/{thread}/rename", post(history::rename))
+        .route("/threads/{thread}/delete", post(history::delete))
+        .route("/threads/{thread}/share", post(history::share))
+        .route("/threads/{thread}/unshare", post(history::unshare))
+        .route("/history", get(history::list))
+        .route("/settings", get(settings::show).post(settings::save))
+        .route("/sets", post(settings::save_set))
+        .route("/sets/delete", post(settings::delete_set))
+        .route("/setup", get(settings::setup))
+        .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
+        .route("/documents/{*path}", get(document))
+        .route("/opensearch.xml", get(opensearch))
+        .route("/manifest.webmanifest", get(manifest))
+        .layer(middleware::from_fn_with_state(server.clone(), with_refusals_as_pages))
+}
+
+impl FromRequestParts<Arc<Server>> for Site {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
+        let (settings, header) = (&server.app.settings.server, |name: &str| parts.headers.get(name)?.to_str().ok());
+        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+        let asked = || format!("{scheme}://{}", header("host").unwrap_or_default()).parse().ok();
+        let origin = settings.public_url.clone().or_else(asked).map(|url| url.origin().ascii_serialization());
+        let base = &settings.base_path;
+        Ok(Self {
+            base: base.clone(),
+            url: origin.unwrap_or_default() + base,
+            assets: format!("{base}/assets/{}", *assets::VERSION),
+            has_bundle: assets::HAS_BUNDLE,
+        })
+    }
+}
+
+/// Who is asking for a page, and of what.
+struct Visit {
+    server: Arc<Server>,
+    app: Arc<App>,
+    site: Site,
+    user: User,
+}
+
+impl FromRequestParts<Arc<Server>> for Visit {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
+        let (site, user) =
+            (Site::from_request_parts(parts, server).await?, User::from_request_parts(parts, server).await?);
+        Ok(Self { server: server.clone(), app: server.app.clone(), site, user })
+    }
+}
+
+impl Visit {
+    async fn choices(&self) -> Result<Choices, Refusal> {
+        let pipeline = &self.app.pipeline;
+        Ok(Choices {
+            has_web: Focus::ALL.iter().any(|&focus| !pipeline.searcher.names(focus).is_empty()),
+            models: pipeline.model_names(),
+            sets: self.app.store.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
+        })
+    }
+
+    fn redirect(&self, path: &str) -> Page {
+        Ok(Redirect::to(&format!("{}{path}", self.site.base)).into_response())
+    }
+}
+
+fn html(page: String) -> Page {
+    Ok(Html(page).into_response())
+}
+
+fn as_page(site: &Site, refusal: &Refusal) -> Response {
+    let title = refusal.status.canonical_reason().unwrap_or("Error");
+    refusal.with_body(Html(pages::problem(site, title, refusal.problem.message.clone())))
+}
+
+async fn with_refusals_as_pages(site: Site, request: Request, next: Next) -> Response {
+    let mut response = next.run(request).await;
+    match response.extensions_mut().remove::<Problem>() {
+        Some(problem) => as_page(&site, &Refusal { status: response.status(), problem }),
+        None => response,
+    }
+}
+
+async fn document(State(server): Shared, site: Site, Path(path): Path<String>) -> Page {
+    let found = match &server.app.pipeline.folder {
+        Some(folder) => folder.document(&path, INDEX_PATIENCE).await,
+        None => Ok(None),
+    };
+    let document = found.map_err(|problem| Refusal { status: StatusCode::SERVICE_UNAVAILABLE, problem })?;
+    html(pages::reader::document(&site, &path, &document.ok_or(crate::app::Refused::NotFound("document"))?.page))
+}
+
+async fn opensearch(site: Site) -> impl IntoResponse {
+    let url = quick_xml::escape::escape(&site.url);
+    let description = format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<OpenSearchDescription xmlns="http://a9.com/-/spec/opensearch/1.1/">
+  <ShortName>ibid</ShortName>
+  <Description>Answers you can check, down to the words</Description>
+  <InputEncoding>UTF-8</InputEncoding>
+  <Image type="image/svg+xml">{url}/assets/{}/icon.svg</Image>
+  <Url type="text/html" method="get" template="{url}/search?q={{searchTerms}}"/>
+</OpenSearchDescription>
+"#,
+        *assets::VERSION
+    );
+    ([(header::CONTENT_TYPE, "application/opensearchdescription+xml")], description)
+}
+
+async fn manifest(site: Site) -> impl IntoResponse {
+    let manifest = json!({
+        "name": "ibid",
+        "description": "Answers you can check, down to the words",
+        "start_url": format!("{}/", site.base),
+        "scope": format!("{}/", site.base),
+        "display": "standalone",
+        "background_color": "#fbfaf7",
+        "theme_color": "#1f6a5c",
+        "icons": [{"src": format!("{}/icon.svg", site.assets), "sizes": "any", "type": "image/svg+xml"}],
+    });
+    ([(header::CONTENT_TYPE, "application/manifest+json")], Json(manifest))
+}
+
+pub async fn not_found(site: Site, uri: Uri) -> Response {
+    let refusal =
+        Refusal::new(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address. Check its spelling.");
+    if uri.path().starts_with("/api/") { refusal.into_response() } else { as_page(&site, &refusal) }
+}

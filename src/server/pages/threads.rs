@@ -1,0 +1,192 @@
+//! Reading a thread, by its own address or by a share link: the page, its exports and its sources.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{FromRequestParts, Path},
+    http::{header, request::Parts},
+    response::{Html, IntoResponse},
+    routing::get,
+};
+use futures::StreamExt;
+use serde::Deserialize;
+
+use super::{Page, Visit, html};
+use crate::{
+    app::Refused,
+    domain::{Answer, Source, Status, Thread, Turn},
+    export::Format,
+    server::{Server, UNBUFFERED, error::Refusal},
+    store,
+    text::terms,
+    ui::pages::{
+        Site, reader,
+        stream::StreamedPage,
+        thread::{self, View},
+    },
+};
+
+/// Proxies close a response that is silent for long, and a local model can be.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const BLANK_ICON: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 14 14"><circle cx="7" cy="7" r="5" fill="none" stroke="#8a887f" stroke-width="1.5"/></svg>"##;
+
+pub fn readable(root: &str) -> Router<Arc<Server>> {
+    Router::new()
+        .route(root, get(show))
+        .route(&format!("{root}/export/{{format}}"), get(export))
+        .route(&format!("{root}/answers/{{answer}}/sources/{{n}}"), get(source))
+        .route(&format!("{root}/answers/{{answer}}/sources/{{n}}/icon"), get(icon))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Address {
+    thread: String,
+    token: Option<String>,
+    format: String,
+    answer: String,
+    n: usize,
+}
+
+struct Reading {
+    server: Arc<Server>,
+    site: Site,
+    address: Address,
+    /// None for the reader of a share link.
+    owner: Option<Visit>,
+}
+
+impl FromRequestParts<Arc<Server>> for Reading {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
+        let Path(address) =
+            Path::<Address>::from_request_parts(parts, server).await.map_err(|_| Refused::NotFound("page"))?;
+        let owner = if address.token.is_none() { Some(Visit::from_request_parts(parts, server).await?) } else { None };
+        Ok(Self { server: server.clone(), site: Site::from_request_parts(parts, server).await?, address, owner })
+    }
+}
+
+impl Visit {
+    async fn view(&self, thread: &str) -> Result<View, Refusal> {
+        let root = format!("{}/threads/{thread}", self.site.base);
+        Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?) })
+    }
+}
+
+impl Reading {
+    fn token(&self) -> &str {
+        self.address.token.as_deref().unwrap_or_default()
+    }
+
+    async fn thread(&self) -> Result<Thread, Refused> {
+        match &self.owner {
+            Some(visit) => visit.app.thread(&visit.user, &self.address.thread).await,
+            None => self.server.app.shared_thread(self.token()).await,
+        }
+    }
+
+    async fn view(&self) -> Result<View, Refusal> {
+        match &self.owner {
+            Some(visit) => visit.view(&self.address.thread).await,
+            None => Ok(View {
+                site: self.site.clone(),
+                root: format!("{}/shared/{}", self.site.base, self.token()),
+                choices: None,
+            }),
+        }
+    }
+
+    async fn source(&self) -> Result<(Answer, Source), Refused> {
+        let turn = match &self.owner {
+            Some(visit) => Some(visit.app.turn(&visit.user, &self.address.answer).await?),
+            None => self.thread().await?.turns.into_iter().find(|turn| turn.answer.id == self.address.answer),
+        };
+        let found =
+            turn.and_then(|Turn { answer, .. }| answer.source(self.address.n).cloned().map(|source| (answer, source)));
+        found.ok_or(Refused::NotFound("source"))
+    }
+}
+
+/// A long thread or page takes a while, which must not hold up other requests.
+async fn rendered<T: Send + 'static>(render: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(render).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+async fn show(reading: Reading) -> Page {
+    let (thread, view) = (reading.thread().await?, reading.view().await?);
+    let open =
+        thread.versions().map(|(turn, _)| turn).filter(|turn| turn.answer.status == Status::Running).last().cloned();
+    let Some((turn, visit)) = open.zip(reading.owner) else {
+        return html(rendered(move || thread::page(&view, &thread)).await);
+    };
+    let mut events = visit.app.follow(&visit.user, &turn.answer.id).await?.events(0).boxed();
+    let (load, mut takeovers) = (store::new_id(), visit.server.takeovers.subscribe());
+    let named = load.clone();
+    let (mut page, opening) = rendered(move || StreamedPage::begin(view, &thread, turn, &named)).await;
+    let chunks = async_stream::stream! {
+        yield opening;
+        loop {
+            tokio::select! {
+                event = events.next() => match event {
+                    Some((_, event)) => yield page.push(&event),
+                    None => break,
+                },
+                taken = takeovers.recv() => if taken.as_ref() == Ok(&load) { break },
+                () = tokio::time::sleep(KEEP_ALIVE) => yield "<!---->".to_owned(),
+            }
+        }
+        yield page.end();
+    };
+    Ok(([UNBUFFERED], Html(Body::from_stream(chunks.map(Ok::<_, Infallible>)))).into_response())
+}
+
+pub async fn finished(visit: Visit, Path(id): Path<String>) -> Page {
+    let mut turn = visit.app.turn(&visit.user, &id).await?;
+    // An answer that could not be saved is still in memory.
+    if turn.answer.status == Status::Running {
+        turn.answer = visit.app.follow(&visit.user, &id).await?.answer();
+    }
+    let view = visit.view(&turn.answer.thread).await?;
+    html(rendered(move || thread::fragment(&view, &turn)).await)
+}
+
+pub async fn related(visit: Visit, Path(id): Path<String>) -> Page {
+    let turn = visit.app.related(&visit.user, &id).await?;
+    html(thread::related(&visit.view(&turn.answer.thread).await?, &turn))
+}
+
+async fn export(reading: Reading) -> Page {
+    let known = Format::ALL.into_iter().find(|(_, extension, ..)| *extension == reading.address.format);
+    let ((format, extension, _, media_type), thread) =
+        (known.ok_or(Refused::NotFound("format"))?, reading.thread().await?);
+    let words = terms::words(&thread.title)
+        .map(terms::folded)
+        .filter(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    let name = ["ibid".to_owned()].into_iter().chain(words.take(8)).collect::<Vec<_>>().join("-");
+    let headers = [
+        (header::CONTENT_TYPE, media_type.to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.{extension}\"")),
+    ];
+    Ok((headers, rendered(move || format.write(&thread)).await).into_response())
+}
+
+async fn source(reading: Reading) -> Page {
+    let ((answer, source), view) = (reading.source().await?, reading.view().await?);
+    let page = reading.server.app.page_as_read(&answer, &source).await?;
+    html(rendered(move || reader::source(&view, &answer, &source, &page)).await)
+}
+
+async fn icon(reading: Reading) -> Page {
+    let (answer, source) = reading.source().await?;
+    let icon = match source.url.parse() {
+        Ok(url) => reading.server.app.pipeline.library.icon(&url).await,
+        Err(_) => None,
+    };
+    let (media_type, bytes) =
+        icon.map_or(("image/svg+xml", BLANK_ICON.into()), |icon| (icon.media_type, icon.bytes.to_vec()));
+    let keeping = if Thread::is_private(&answer.id) { "no-store" } else { "private, max-age=86400" };
+    Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, keeping)], bytes).into_response())
+}

@@ -1,0 +1,63 @@
+//! The list of threads.
+
+use leptos::prelude::*;
+
+use super::{Site, action, counted, hidden, menu, moment, plain_page};
+use crate::domain::ThreadSummary;
+
+/// `older` is the address of the next page, and `own` that of this one.
+pub fn page(site: &Site, search: &str, threads: &[ThreadSummary], own: &str, older: Option<String>) -> String {
+    plain_page(site, "History", || {
+        let items = threads.iter().map(|thread| {
+            let forms = (renaming(site, &thread.id, &thread.title, own), deleting(site, &thread.id, own));
+            view! { <li><div>{link(site, thread)}</div><div class="tools">{forms}</div></li> }.into_any()
+        });
+        let nothing = if search.is_empty() {
+            "There are no threads yet. Ask a question."
+        } else {
+            "No thread has all of these words."
+        };
+        view! {
+            <form class="box" role="search" action=format!("{}/history", site.base)>
+                <input type="search" name="q" value=search.to_owned() aria-label="Search the history" placeholder="Any words of a thread" dir="auto" data-key="/" />
+                <button>"Search"</button>
+            </form>
+            {threads.is_empty().then(|| view! { <p class="notice">{nothing}</p> })}
+            <ul class="threads">{items.collect::<Vec<_>>()}</ul>
+            {older.map(|url| view! { <p><a href=url>"Older threads"</a></p> })}
+        }
+        .into_any()
+    })
+}
+
+pub(super) fn links(site: &Site, threads: &[ThreadSummary]) -> AnyView {
+    let items = threads.iter().map(|thread| view! { <li><div>{link(site, thread)}</div></li> });
+    view! { <ul class="threads">{items.collect::<Vec<_>>()}</ul> }.into_any()
+}
+
+fn link(site: &Site, thread: &ThreadSummary) -> AnyView {
+    let facts =
+        format!(" · {}{}", counted(thread.questions, "question"), if thread.is_shared { " · shared" } else { "" });
+    view! {
+        <a href=format!("{}/threads/{}", site.base, thread.id) dir="auto">{thread.title.clone()}</a>
+        <p class="byline">{moment(thread.updated)}{facts}</p>
+    }
+    .into_any()
+}
+
+/// `back` is the page to return to.
+pub(super) fn renaming(site: &Site, id: &str, title: &str, back: &str) -> AnyView {
+    let form = view! {
+        <form class="row" method="post" action=format!("{}/threads/{id}/rename", site.base)>
+            {hidden("back", back)}
+            <label class="field">"Title"<input type="text" name="title" value=title.to_owned() required maxlength="200" dir="auto" /></label>
+            <button class="quiet">"Save"</button>
+        </form>
+    };
+    menu("Rename", form.into_any())
+}
+
+pub(super) fn deleting(site: &Site, id: &str, back: &str) -> AnyView {
+    let form = action(format!("{}/threads/{id}/delete", site.base), "Delete for good", hidden("back", back));
+    menu("Delete", view! { <p>"This deletes the thread, its evidence and its share link."</p>{form} }.into_any())
+}

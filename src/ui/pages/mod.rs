@@ -1,0 +1,149 @@
+//! Whole pages, and the frame that they share.
+
+mod controls;
+mod evidence;
+pub mod history;
+pub mod home;
+mod outcome;
+pub mod reader;
+pub mod settings;
+pub mod stream;
+pub mod thread;
+mod trail;
+
+use leptos::prelude::*;
+
+pub use controls::Choices;
+
+const SHORTCUTS: [(&str, &str); 7] = [
+    ("/", "Go to the question box"),
+    ("n", "New thread"),
+    ("h", "History"),
+    ("c", "Copy the last answer"),
+    ("e", "Go to its evidence"),
+    ("s", "Stop the answer"),
+    ("?", "This list"),
+];
+
+/// What every page needs to know about the server.
+#[derive(Clone)]
+pub struct Site {
+    /// The path prefix. None of these addresses has a trailing slash.
+    pub base: String,
+    /// The address of the home page, in full.
+    pub url: String,
+    /// Where the style sheet and scripts are.
+    pub assets: String,
+    /// Whether the program was built with its WebAssembly bundle.
+    pub has_bundle: bool,
+}
+
+fn render<V: IntoView>(view: impl FnOnce() -> V) -> String {
+    Owner::new().with(|| view().into_view().to_html())
+}
+
+fn frame(site: &Site, title: &str, class: &'static str, content: impl FnOnce() -> AnyView) -> String {
+    let title =
+        if title.is_empty() { "ibid".to_owned() } else { format!("{} – ibid", crate::text::shortened(title, 80)) };
+    let page = render(|| {
+        view! {
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <meta name="color-scheme" content="light dark" />
+                    <meta name="robots" content="noindex" />
+                    <title>{title}</title>
+                    {head_links(site)}
+                </head>
+                <body class=class>{content()}</body>
+            </html>
+        }
+    });
+    format!("<!DOCTYPE html>{page}")
+}
+
+fn head_links(site: &Site) -> AnyView {
+    let Site { base, assets, .. } = site;
+    // A script that is not `async` would wait for the end of a streamed page.
+    view! {
+        <link rel="icon" href=format!("{assets}/icon.svg") />
+        <link rel="stylesheet" href=format!("{assets}/ibid.css") />
+        <link rel="manifest" href=format!("{base}/manifest.webmanifest") />
+        <link rel="search" type="application/opensearchdescription+xml" title="ibid" href=format!("{base}/opensearch.xml") />
+        <script type="module" async src=format!("{assets}/page.js")></script>
+    }
+    .into_any()
+}
+
+fn wordmark(site: &Site) -> AnyView {
+    view! { <a class="wordmark" href=format!("{}/", site.base)>"ibid"<span>"."</span></a> }.into_any()
+}
+
+fn masthead(site: &Site) -> AnyView {
+    let keys = SHORTCUTS.map(|(key, does)| view! { <dt><kbd>{key}</kbd></dt><dd>{does}</dd> });
+    view! {
+        <header class="masthead">
+            {wordmark(site)}
+            <nav aria-label="Site">
+                <a href=format!("{}/", site.base) data-key="n">"New"</a>
+                <a href=format!("{}/history", site.base) data-key="h">"History"</a>
+                <a href=format!("{}/settings", site.base)>"Settings"</a>
+                <button class="link scripted keyboard" popovertarget="shortcuts" data-key="?">"Keys"</button>
+            </nav>
+            <dl id="shortcuts" popover="auto">{keys}</dl>
+        </header>
+    }
+    .into_any()
+}
+
+/// A page with the masthead, a heading, and a column of content.
+fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> AnyView) -> String {
+    frame(site, title, "reading", || {
+        view! { {masthead(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.into_any()
+    })
+}
+
+fn error_notice(message: Option<String>) -> AnyView {
+    message.map(|message| view! { <p class="notice error" role="alert">{message}</p> }).into_any()
+}
+
+fn hidden(name: &'static str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+}
+
+/// A form that is only a button.
+fn action(url: String, label: &'static str, fields: AnyView) -> AnyView {
+    view! { <form method="post" action=url>{fields}<button class="quiet">{label}</button></form> }.into_any()
+}
+
+fn menu(label: &'static str, content: AnyView) -> AnyView {
+    view! { <details class="menu"><summary>{label}</summary><div>{content}</div></details> }.into_any()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The page's script turns it into the reader's own time.
+fn moment(time: jiff::Timestamp) -> AnyView {
+    view! { <time datetime=format!("{time:.0}")>{time.strftime("%Y-%m-%d %H:%M UTC").to_string()}</time> }.into_any()
+}
+
+pub fn problem(site: &Site, title: &'static str, message: String) -> String {
+    plain_page(site, title, || view! { <p class="notice">{message}</p> }.into_any())
+}
+
+/// The manual's own page, so that its error rates stand in one place.
+pub fn checker(site: &Site) -> String {
+    let mut html = String::new();
+    let manual = include_str!("../../../docs/checker.md");
+    pulldown_cmark::html::push_html(
+        &mut html,
+        pulldown_cmark::Parser::new_ext(manual, pulldown_cmark::Options::ENABLE_TABLES),
+    );
+    frame(site, "The checker", "reading", || {
+        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }
+            .into_any()
+    })
+}

@@ -1,0 +1,108 @@
+//! What follows an answer's text once it has ended: the verdict, what to do next, and the evidence.
+
+use leptos::prelude::*;
+
+use super::{
+    action,
+    controls::{Purpose, question_form},
+    error_notice, evidence, hidden,
+    thread::View,
+    trail,
+};
+use crate::{
+    domain::{Answer, Source, Status, Turn},
+    export::markdown,
+    ui::{answer::byline, verdict},
+};
+
+pub fn outcome(view: &View, turn: &Turn) -> AnyView {
+    let answer = &turn.answer;
+    let notices = answer.notices.iter().map(|notice| view! { <p class="notice">{notice.message.clone()}</p> });
+    view! {
+        <div class="outcome">
+            {summary(answer, &view.site.base)}
+            {error_notice(answer.error.as_ref().map(|error| error.message.clone()))}
+            {notices.collect::<Vec<_>>()}
+            {(answer.status == Status::Insufficient).then(|| closest_passages(&answer.sources))}
+            {actions(view, turn)}
+            {trail::trail(turn)}
+            {view.choices.is_some().then(|| related(view, turn))}
+            {evidence::evidence(view, answer)}
+        </div>
+    }
+    .into_any()
+}
+
+fn summary(answer: &Answer, base: &str) -> AnyView {
+    let Some(check) = &answer.check else { return ().into_any() };
+    let disputes = answer.sentences.iter().filter(|sentence| sentence.conflict.is_some());
+    let disputes: Vec<_> = disputes
+        .map(|sentence| view! { <div class="dispute">{verdict::explanation(answer, sentence)}</div> })
+        .collect();
+    let is_clean = check.checked > 0 && check.supported == check.checked;
+    view! {
+        {disputes}
+        <p class="check" class:clean=is_clean>
+            <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
+        </p>
+    }
+    .into_any()
+}
+
+fn closest_passages(sources: &[Source]) -> AnyView {
+    let passages = sources.iter().take(3).filter_map(|source| {
+        let passage = source.passages.first()?;
+        Some(view! {
+            <blockquote>
+                <p dir="auto">{passage.text.clone()}</p>
+                <a href=passage.link.clone() target="_blank" rel="noopener noreferrer">{byline(source)}</a>
+            </blockquote>
+        })
+    });
+    (!sources.is_empty())
+        .then(|| view! { <section class="closest"><h2>"Closest passages"</h2>{passages.collect::<Vec<_>>()}</section> })
+        .into_any()
+}
+
+fn actions(view: &View, turn: &Turn) -> AnyView {
+    let answer = &turn.answer;
+    let credit = match (answer.status, &answer.model) {
+        (Status::Cancelled, _) => "Stopped.".to_owned(),
+        (Status::Answered, Some(model)) => format!("Written by {model} from these sources."),
+        (Status::Answered, None) => "Quoted word for word from the sources.".to_owned(),
+        _ => String::new(),
+    };
+    let evidence = (!answer.sources.is_empty())
+        .then(|| view! { <button class="quiet opens-sheet" data-key="e" popovertarget=evidence::id(answer)>"Evidence"</button> });
+    let copy = (!answer.text.is_empty()).then(|| {
+        view! { <button class="quiet scripted" data-copy=markdown::answer(answer) data-key="c" title="As Markdown, with footnotes">"Copy"</button> }
+    });
+    let again = view.choices.as_ref().map(|choices| {
+        let form = question_form(&view.site, choices, Purpose::Edit(&answer.id), &turn.question, "");
+        view! {
+            {action(format!("{}/answers/{}/retry", view.site.base, answer.id), "Retry", ().into_any())}
+            <details class="menu edit"><summary>"Edit"</summary><div>{form}</div></details>
+        }
+        .into_any()
+    });
+    view! { <div class="actions"><span>{credit}</span><div class="tools">{evidence}{copy}{again}</div></div> }
+        .into_any()
+}
+
+/// The page's script fetches the model's own suggestions from `data-pending`.
+pub fn related(view: &View, turn: &Turn) -> AnyView {
+    let (base, answer) = (&view.site.base, &turn.answer);
+    let pending = turn.awaits_suggestions().then(|| format!("{base}/answers/{}/related", answer.id));
+    let questions: Vec<_> = answer
+        .related
+        .iter()
+        .map(|question| view! { <button name="q" value=question.clone() dir="auto">{question.clone()}</button> })
+        .collect();
+    view! {
+        <form class="related" method="post" action=format!("{base}/answers") data-pending=pending>
+            {hidden("after", &answer.id)}
+            {(!questions.is_empty()).then(|| view! { <h2>"Related"</h2>{questions} })}
+        </form>
+    }
+    .into_any()
+}

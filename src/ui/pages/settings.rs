@@ -1,0 +1,53 @@
+//! A user's standing instructions and saved sets.
+
+use leptos::prelude::*;
+
+use super::{Site, action, controls, error_notice, hidden, plain_page};
+use crate::domain::SavedSet;
+
+/// `saving` is the outcome of the form that led here.
+pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<Result<(), String>>) -> String {
+    plain_page(site, "Settings", || {
+        let outcome = match saving {
+            Some(Ok(())) => view! { <span role="status">"Saved."</span> }.into_any(),
+            failure => error_notice(failure.and_then(Result::err)),
+        };
+        // The renderer leaves the content of this element unescaped.
+        let escaped = instructions.replace('&', "&amp;").replace('<', "&lt;");
+        let form = view! {
+            <form class="stack" method="post" action=format!("{}/settings", site.base)>
+                <label class="field">"The model is given these with every question."
+                    <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{escaped}</textarea>
+                </label>
+                <div class="row"><button>"Save"</button>{outcome}</div>
+            </form>
+        };
+        view! {
+            <section class="part"><h2>"Standing instructions"</h2>{form.into_any()}</section>
+            <section class="part"><h2>"Saved sets"</h2>{saved_sets(site, sets)}</section>
+            <section class="part">
+                <h2>"This server"</h2>
+                <p><a href=format!("{}/setup", site.base)>"See how it is set up"</a>", and where questions go."</p>
+            </section>
+        }
+        .into_any()
+    })
+}
+
+fn saved_sets(site: &Site, sets: &[SavedSet]) -> AnyView {
+    let items = sets.iter().map(|set| {
+        let change = format!("{}/?{}", site.base, url::form_urlencoded::Serializer::new(String::new()).append_pair("change", &set.name).finish());
+        view! {
+            <li>
+                <div><b dir="auto">{set.name.clone()}</b><p class="byline">{controls::described(&set.scope, usize::MAX).join(" · ")}</p></div>
+                <div class="tools"><a class="quiet" href=change>"Change"</a>{action(format!("{}/sets/delete", site.base), "Delete", hidden("set", &set.name))}</div>
+            </li>
+        }
+        .into_any()
+    });
+    view! {
+        <p class="hint">"A set keeps a focus, a period and lists of sites under one name. Make one under Options on the home page."</p>
+        <ul class="threads">{items.collect::<Vec<_>>()}</ul>
+    }
+    .into_any()
+}

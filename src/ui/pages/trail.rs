@@ -1,0 +1,89 @@
+//! "How this was answered": the queries, the pages, the passages' scores and the time that each stage took.
+
+use leptos::prelude::*;
+
+use super::{controls, counted};
+use crate::{
+    domain::{Answer, Status, Turn},
+    text,
+};
+
+/// It starts open when there is no answer to read.
+pub fn trail(turn: &Turn) -> AnyView {
+    let answer = &turn.answer;
+    let skipped = answer.skipped.iter().map(|skip| format!("{}: {}", skip.url, skip.reason));
+    let summary = match answer.skipped.len() {
+        0 => "How this was answered".to_owned(),
+        count => format!("How this was answered, with {}", counted(count, "skipped page")),
+    };
+    view! {
+        <details class="trail" open=matches!(answer.status, Status::Insufficient | Status::Failed)>
+            <summary>{summary}</summary>
+            {list("Searches", searches(turn))}
+            {list("Pages read", pages(answer))}
+            {list("Pages skipped", skipped.collect())}
+            {scores(answer)}
+            {timeline(answer)}
+        </details>
+    }
+    .into_any()
+}
+
+fn list(title: &'static str, lines: Vec<String>) -> AnyView {
+    let items: Vec<_> = lines.into_iter().map(|line| view! { <li>{line}</li> }).collect();
+    (!items.is_empty()).then(|| view! { <h2>{title}</h2><ul>{items}</ul> }).into_any()
+}
+
+fn searches(turn: &Turn) -> Vec<String> {
+    let limits = controls::described(&turn.question.scope, 12);
+    let limits = (!limits.is_empty()).then(|| format!("Limited to: {}", limits.join(" · ")));
+    let rewritten = turn.answer.rewritten.iter().map(|question| format!("Understood as “{question}”"));
+    let searches = turn.answer.searches.iter().map(|search| {
+        format!("Searched {} for “{}”: {}", search.provider, search.query, counted(search.sites.len(), "result"))
+    });
+    rewritten.chain(limits).chain(searches).collect()
+}
+
+fn pages(answer: &Answer) -> Vec<String> {
+    let lines = answer.read.iter().map(|page| {
+        let own =
+            answer.sources.iter().find(|source| source.url == page.url).map(|source| format!("source {}", source.n));
+        let original = answer.sources.iter().find(|source| source.copies.contains(&page.url));
+        let role = own.or(original.map(|source| format!("a copy of source {}", source.n)));
+        let reused = if page.reused { ", kept from an earlier turn" } else { "" };
+        format!(
+            "{}: {}, {}{reused}",
+            page.url,
+            counted(page.passages, "passage"),
+            role.as_deref().unwrap_or("not used")
+        )
+    });
+    lines.collect()
+}
+
+fn scores(answer: &Answer) -> AnyView {
+    let passages = answer.sources.iter().flat_map(|source| &source.passages);
+    let mut scored: Vec<_> = passages.filter_map(|passage| Some((passage.score?, passage))).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let rows = scored.iter().map(|(score, passage)| {
+        view! { <tr><td>{format!("{score:.1}")}</td><td>{passage.source}</td><td dir="auto">{text::shortened(&passage.text, 90)}</td></tr> }
+    });
+    let table = view! {
+        <h2>"Passages chosen"</h2>
+        <p>"Higher is closer to the question. Those that the reranker did not read score 30 less."</p>
+        <table><thead><tr><th>"Score"</th><th>"Source"</th><th>"Passage"</th></tr></thead><tbody>{rows.collect::<Vec<_>>()}</tbody></table>
+    };
+    (!scored.is_empty()).then(|| table.into_any()).into_any()
+}
+
+fn timeline(answer: &Answer) -> AnyView {
+    let Some(total) = answer.timeline.last().map(|last| last.end_ms.max(1)) else { return ().into_any() };
+    let percent = |milliseconds: u64| format!("{:.1}%", (milliseconds as f64 * 100.0 / total as f64).max(0.3));
+    let rows = answer.timeline.iter().map(|stage| {
+        let length = stage.end_ms - stage.start_ms;
+        let bar = view! { <svg aria-hidden="true"><rect x=percent(stage.start_ms) width=percent(length) height="100%" /></svg> };
+        view! { <tr><th scope="row">{stage.stage.clone()}</th><td>{format!("{:.2} s", length as f64 / 1000.0)}</td><td>{bar}</td></tr> }
+    });
+    view! { <h2>{format!("Timeline, {:.2} s in all", total as f64 / 1000.0)}</h2><table class="timeline">{rows.collect::<Vec<_>>()}</table> }
+        .into_any()
+}

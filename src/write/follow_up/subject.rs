@@ -1,0 +1,164 @@
+//! Without a model: decides whether a follow-up leans on the thread, and if so puts the thread's subject into it.
+
+use std::collections::HashSet;
+
+use super::Exchange;
+use crate::text::{self, language::Language, terms};
+
+const OPENERS: [&str; 11] =
+    ["what about ", "how about ", "and what about ", "and ", "but ", "und ", "et ", "y ", "e ", "а ", "и "];
+const PEOPLE: [&str; 5] = ["he", "she", "him", "his", "her"];
+const THINGS: [&str; 5] = ["it", "its", "they", "them", "their"];
+const POINTERS: [&str; 6] = ["this", "that", "these", "those", "there", "one"];
+/// Words that ask for something without naming any subject.
+const EMPTY_WORDS: &str = "tell more explain elaborate detail details example examples please give else mean again \
+    summarise summarize summary simple simpler simply continue go ok okay thanks page article cause causes caused work \
+    works make makes made happen happens get gets best use used need";
+const KEYWORDS: usize = 6;
+/// A question of which the last turn's passages hold this much is about them.
+const FAMILIAR: f32 = 0.65;
+
+/// None if the question stands alone.
+pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
+    let last = earlier.last()?;
+    let own = own_terms(question);
+    if own.is_empty() {
+        let asks_anew =
+            ["why", "how", "when", "where", "who"].iter().any(|word| question.to_lowercase().starts_with(word));
+        return Some(if asks_anew {
+            format!("{}: {question}", keywords(&last.question))
+        } else {
+            last.question.clone()
+        });
+    }
+    let opener = OPENERS.iter().find(|opener| question.to_lowercase().starts_with(**opener));
+    let pronoun = pronoun(question, own.len());
+    if let (Some(opener), None) = (opener, pronoun) {
+        let rest = question[text::first_chars(question, opener.chars().count()).len()..].trim_end_matches(['?', ' ']);
+        if text::word_count(rest) <= 4 {
+            return Some(match (names(&last.question).last(), names(&format!("about {rest}")).first()) {
+                (Some(old), Some(new)) => last.question.replacen(old, new, 1),
+                _ => format!("{} {rest}", keywords(&last.question)),
+            });
+        }
+    }
+    let is_familiar = names(question).is_empty() && terms::coverage(&own, &last.terms) >= FAMILIAR;
+    let subject = subject(earlier, pronoun.is_some_and(|word| PEOPLE.contains(&&*word.to_lowercase())))?;
+    let names_it = terms::coverage(&terms::term_set(&subject), &own) >= 0.5;
+    if names_it || !(opener.is_some() || pronoun.is_some() || is_familiar) {
+        return None;
+    }
+    Some(match pronoun.filter(|word| !POINTERS.contains(&&*word.to_lowercase())) {
+        Some(word) => {
+            let at = word.as_ptr().addr() - question.as_ptr().addr();
+            let owns = if ["its", "his", "their"].contains(&&*word.to_lowercase()) { "'s" } else { "" };
+            format!("{}{subject}{owns}{}", &question[..at], &question[at + word.len()..])
+        }
+        None => format!("{subject}: {question}"),
+    })
+}
+
+pub fn own_terms(question: &str) -> HashSet<u32> {
+    &Language::of(question).telling_terms(&keywords(question)) - &terms::term_set(EMPTY_WORDS)
+}
+
+/// The first word that points at something outside the question.
+fn pronoun(question: &str, own_terms: usize) -> Option<&str> {
+    let words: Vec<&str> = terms::words(question).collect();
+    let points = |&(at, word): &(usize, &&str)| {
+        let (lowercase, after) = (word.to_lowercase(), &words[at + 1..]);
+        // "How long does it take to boil an egg?" points at nothing, and "What is a tide, and why is it late?" at itself.
+        let is_dummy =
+            lowercase == "it" && own_terms > 2 && after.iter().take(3).any(|word| ["to", "that"].contains(word));
+        let has_own_subject =
+            words[..at].iter().skip(2).any(|word| ["and", "if", "when", "before", "after"].contains(word));
+        let is_pointer = POINTERS.contains(&&*lowercase) && (after.is_empty() || own_terms <= 2);
+        let is_pronoun = PEOPLE.contains(&&*lowercase) || (THINGS.contains(&&*lowercase) && **word != *"IT");
+        (is_pointer || is_pronoun) && !is_dummy && !has_own_subject
+    };
+    words.iter().enumerate().find(points).map(|(_, word)| *word)
+}
+
+fn subject(earlier: &[Exchange], is_person: bool) -> Option<String> {
+    let last = earlier.last()?;
+    let asked_who = last.question.to_lowercase().starts_with("who");
+    let in_answer = names(&last.answer).into_iter().find(|name| name.contains(' ') && !last.question.contains(name));
+    let named = names(&last.question);
+    let is_who_is = ["who is ", "who was "]
+        .iter()
+        .any(|start| last.question.to_lowercase().strip_prefix(start).is_some_and(|rest| !rest.starts_with("the ")));
+    // A rewritten question has gathered words that were never the subject.
+    let opening = earlier.iter().rfind(|exchange| !exchange.was_rewritten).unwrap_or(&earlier[0]);
+    // In "the rules of ownership in Rust", the name is only where the subject is.
+    let is_setting =
+        named.iter().all(|name| ["in", "at"].iter().any(|word| opening.question.contains(&format!(" {word} {name}"))));
+    let choices = [
+        in_answer.filter(|_| is_person && !is_who_is && (asked_who || named.is_empty())).unwrap_or_default().to_owned(),
+        if is_setting { keywords(&opening.question) } else { named.join(" ") },
+        keywords(&opening.question),
+        text::shortened(&last.title, 80),
+    ];
+    choices.into_iter().find(|subject| !subject.is_empty())
+}
+
+/// Runs of capitalised words, in English, where a capital means a name.
+fn names(text: &str) -> Vec<&str> {
+    if !Language::of(text).is_english() {
+        return Vec::new();
+    }
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for word in terms::words(text) {
+        let at = word.as_ptr().addr() - text.as_ptr().addr();
+        if word.starts_with(char::is_uppercase) && !terms::is_stop_word(&word.to_lowercase()) {
+            match runs.last_mut() {
+                Some((_, end)) if matches!(&text[*end..at], " " | "-" | " of ") => *end = at + word.len(),
+                _ => runs.push((at, at + word.len())),
+            }
+        }
+    }
+    let runs = runs.into_iter().map(|(start, end)| (start, &text[start..end]));
+    let opens_sentence = |start: usize| start == 0 || text[..start].ends_with(". ");
+    runs.filter(|(start, run)| !opens_sentence(*start) || run.contains(' ')).map(|(_, run)| run).collect()
+}
+
+fn keywords(question: &str) -> String {
+    let language = Language::of(question);
+    let tells = |word: &&str| {
+        let word = word.to_lowercase();
+        !language.is_common_word(&word) && !EMPTY_WORDS.split(' ').any(|empty| empty == word)
+    };
+    let words = question.split_whitespace().filter(|word| !word.contains("://")).flat_map(terms::words);
+    words.filter(tells).take(KEYWORDS).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::tests::exchange, carried_over};
+
+    #[test]
+    fn the_subject_is_carried_into_questions_that_lack_one() {
+        let bridge = ("Who built the Elm Bridge?", "Ada Finch built it. The toll is two pounds.");
+        let tides = ("What causes ocean tides?", "The Moon pulls on the water.");
+        let range = ("What is the tidal range at Avonmouth?", "It is 12 m.");
+        let german = ("Wer hat die Ulmenbrücke gebaut?", "Ada Finch. Die Maut ist hoch.");
+        for ((asked, answered), question, alone) in [
+            (bridge, "How long is it?", Some("How long is Elm Bridge?")),
+            (bridge, "When was she born?", Some("When was Ada Finch born?")),
+            (bridge, "What is its span?", Some("What is Elm Bridge's span?")),
+            (bridge, "What is the toll?", Some("Elm Bridge: What is the toll?")),
+            (bridge, "Tell me more", Some(bridge.0)),
+            (tides, "How high do they get?", Some("How high do ocean tides get?")),
+            (tides, "What about the Sun?", Some("ocean tides the Sun")),
+            (tides, "Why?", Some("ocean tides: Why?")),
+            (range, "When is it largest?", Some("When is tidal range Avonmouth largest?")),
+            (range, "And at Dover?", Some("What is the tidal range at Dover?")),
+            (german, "Wie hoch ist die Maut?", Some("Ulmenbrücke gebaut: Wie hoch ist die Maut?")),
+            (bridge, "What is photosynthesis?", None),
+            (bridge, "How long does it take to boil an egg?", None),
+            (bridge, "What is a neap tide, and why is it low?", None),
+            (bridge, "When did the Elm Bridge open?", None),
+        ] {
+            assert_eq!(carried_over(question, &[exchange(asked, answered)]).as_deref(), alone, "{question}");
+        }
+    }
+}

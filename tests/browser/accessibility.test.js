@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import axe from "axe-core";
+import { PHONE, answered, islandTookOver, open, says, shown } from "./support.js";
+
+async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ preload: false })");
+  assert.deepEqual(violations.map(({ id, nodes }) => [page.url(), id, nodes.map((node) => node.html.slice(0, 200))]), []);
+}
+
+for (const [device, options] of [["a wide light screen", {}], ["a dark phone", { ...PHONE, colorScheme: "dark" }]]) {
+  test(`axe finds no violation on ${device}`, async (t) => {
+    const { web, url, page, ask } = await open(t, options);
+    web.suggestions = "Does the Sun also cause tides?";
+    await assertAccessible(page);
+    await page.getByText("Options").click();
+    await assertAccessible(page);
+    await ask();
+    await islandTookOver(page);
+    await web.say("The Moon pulls on the water [1]. Tides began in 1066 [2].\n\n| A | B |\n|-|-|\n| \\(x\\) | 2 |\n\n```js\nlet a = 'b'; // c\n```\n\nSo");
+    await says(page, "1066");
+    await assertAccessible(page);
+    await web.finish(".");
+    await answered(page);
+    await page.getByText("How this was answered").click();
+    await assertAccessible(page);
+    await page.keyboard.press("e");
+    await assertAccessible(page);
+    await shown(page, ".passage").first().click();
+    await page.locator(".as-read").waitFor();
+    await assertAccessible(page);
+    for (const path of ["history", "settings", "setup", ""]) {
+      await page.goto(url + path);
+      await assertAccessible(page);
+    }
+  });
+}
+
+test("the WebAssembly bundle is under 400 kB compressed", async (t) => {
+  const { page, ask } = await open(t);
+  const [response] = await Promise.all([page.waitForResponse(/\.wasm$/), ask()]);
+  const size = gzipSync(await (await fetch(response.url())).arrayBuffer()).length;
+  t.diagnostic(`${size} bytes`);
+  assert.ok(size > 0 && size < 400_000);
+});

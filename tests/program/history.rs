@@ -1,0 +1,191 @@
+//! What is kept, for how long, and what survives a kill.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tempfile::tempdir;
+
+use crate::support::*;
+
+fn data_in(folder: &Path) -> (&'static str, &str) {
+    ("IBID_DATA_DIR", folder.to_str().unwrap())
+}
+
+fn source_path(answer: &Value) -> String {
+    format!("{}/answers/{}/sources/1", thread_path(answer), text(&answer["id"]))
+}
+
+#[tokio::test]
+async fn after_a_kill_finished_answers_are_whole_and_the_open_one_is_interrupted() {
+    let data = tempdir().unwrap();
+    let settings = [chat::URL, chat::MODEL, data_in(data.path()), ("IBID_LLM_TOKEN_TIMEOUT", "1000")];
+    let (web, mut ibid) = tides(&settings).await;
+    chat::says(&web, "The Moon pulls on the water [1].");
+    let finished = ibid.ask(QUESTION).await;
+    chat::stalls_after(&web, "The Sun pulls");
+    let id = ibid.begin("Does the Sun cause tides?").await;
+
+    let log = data.path().join("ibid.db-wal");
+    eventually("the text was recorded", async || {
+        String::from_utf8_lossy(&std::fs::read(&log).unwrap()).contains("The Sun pulls")
+    })
+    .await;
+    ibid.process.kill().await.unwrap();
+
+    let ibid = Ibid::start(&web, &settings).await;
+    assert_eq!(ibid.answer(text(&finished["id"])).await, finished);
+    let open = ibid.answer(&id).await;
+    assert_eq!([&open["status"], &open["error"]["code"], &open["text"]], ["failed", "interrupted", "The Sun pulls"]);
+    assert_has(ibid.page_of(&open).await, "was interrupted");
+    let resumed = ibid.get(&format!("/api/v1/answers/{id}/events")).header("Last-Event-ID", "40").send().await.unwrap();
+    assert_has(resumed.text().await.unwrap(), "event: done");
+    chat::says(&web, "The Sun also causes ocean tides [1].");
+    assert_eq!(ibid.follow_up(&open, "Does the Sun also cause ocean tides?").await["status"], "answered");
+}
+
+#[tokio::test]
+async fn the_page_as_it_was_read_outlasts_the_page() {
+    let (web, ibid) = tides(&[]).await;
+    web.page("/moon", article("Tides", &format!("<p>{FACT}</p><h2>Trades</h2>{}", filler(200))));
+    let answer = ibid.ask(QUESTION).await;
+    web.page("/moon", paragraph_page("Gone."));
+    let (page, start) = (ibid.page(&source_path(&answer)).await, &answer["sources"][0]["passages"][0]["span"][0]);
+    assert_has(&page, &format!(r#"<mark id="at-{start}" class="cited">{FACT}"#));
+    assert_has(&page, "number 199");
+    assert_eq!(each(&answer["timeline"], "stage"), ["searching", "reading", "ranking", "writing"]);
+    assert!(answer["sources"][0]["passages"][0]["score"].is_f64());
+}
+
+#[tokio::test]
+async fn threads_are_listed_searched_renamed_and_deleted() {
+    let (_web, ibid) = tides(&[]).await;
+    let (tides, other) = (ibid.ask(QUESTION).await, ibid.ask("Qui a peint le Café 100%_?").await);
+    let finds = async |search: &str| {
+        let page = ibid.get("/history").query(&[("q", search)]).send().await.unwrap().text().await.unwrap();
+        [&tides, &other].map(|answer| page.contains(text(&answer["thread"])))
+    };
+    assert_eq!(finds("").await, [true, true]);
+    assert_eq!(finds("GRAVITATIONAL moon").await, [true, false]);
+    assert_eq!(finds("cafe").await, [false, true]);
+    assert_eq!(finds("moon cafe' OR 1=1 --").await, [false, false]);
+
+    let renamed = ibid
+        .submit(&(thread_path(&tides) + "/rename"), &[("title", "Harbour notes"), ("back", "//elsewhere.test")])
+        .await;
+    assert_eq!((location(&renamed), finds("harbour").await), ("/history", [true, false]));
+    assert_eq!(ibid.submit(&(thread_path(&tides) + "/rename"), &[("title", " ")]).await.status(), 400);
+
+    ibid.submit(&(thread_path(&tides) + "/delete"), &[]).await;
+    assert_eq!(finds("").await, [false, true]);
+    for path in [thread_path(&tides), source_path(&tides), format!("/api/v1/answers/{}", text(&tides["id"]))] {
+        assert_eq!(ibid.status_of(&path).await, 404, "{path}");
+    }
+    let refused = ibid.submit("/answers", &[("q", "Still here?"), ("thread", text(&tides["thread"]))]).await;
+    assert_has(refused.text().await.unwrap(), r#"value="Still here?""#);
+}
+
+#[tokio::test]
+async fn a_long_history_comes_in_pages() {
+    let (web, ibid) = tides(&[]).await;
+    web.results(&[]);
+    for number in 0..41 {
+        ibid.ask(&format!("Question {number}?")).await;
+    }
+    let first = ibid.page("/history").await;
+    assert_lacks(&first, "Question 0?");
+    let older = first.split("href=\"").find(|link| link.contains("before=")).unwrap().split('"').next().unwrap();
+    let second = ibid.page(&older.replace("&amp;", "&")).await;
+    assert!(second.contains("Question 0?") && !second.contains("Question 1?"));
+}
+
+#[tokio::test]
+async fn a_private_thread_works_and_stores_nothing() {
+    let data = tempdir().unwrap();
+    let (_web, ibid) = tides(&[data_in(data.path())]).await;
+    let first = ibid.answer_to_form("/answers", &[("q", QUESTION), ("private", "on")]).await;
+    assert_has(&ibid.follow_up(&first, "What about the Sun?").await["text"], "The Sun");
+    assert_has(ibid.page(&source_path(&first)).await, FACT);
+    assert_has(ibid.page("/history").await, "no threads yet");
+    assert_eq!(ibid.submit(&(thread_path(&first) + "/share"), &[]).await.status(), 404);
+    for file in std::fs::read_dir(data.path()).unwrap() {
+        let bytes = std::fs::read(file.unwrap().path()).unwrap();
+        assert!(["tides", text(&first["thread"])].iter().all(|trace| !String::from_utf8_lossy(&bytes).contains(trace)));
+    }
+    assert_lacks(ibid.log(), "tides");
+}
+
+#[tokio::test]
+async fn old_threads_expire_only_if_retention_is_set() {
+    let data = tempdir().unwrap();
+    let (web, ibid) = tides(&[data_in(data.path())]).await;
+    let path = thread_path(&ibid.ask(QUESTION).await);
+    let keeping = Ibid::spawn(&web, &[data_in(data.path()), ("IBID_RETENTION_DAYS", "30")]).await;
+    assert_has(keeping.page("/setup").await, "for 30 days");
+    assert_eq!(keeping.status_of(&path).await, 200);
+    let expiring = Ibid::spawn(&web, &[data_in(data.path()), ("IBID_RETENTION_DAYS", "0.00000001")]).await;
+    eventually("the thread was deleted", async || expiring.status_of(&path).await == 404).await;
+}
+
+#[tokio::test]
+async fn a_share_link_is_read_only_stops_at_its_time_and_can_be_revoked() {
+    let (_web, ibid) = tides(&[]).await;
+    let first = ibid.ask(QUESTION).await;
+    let share = async || {
+        ibid.submit(&(thread_path(&first) + "/share"), &[]).await;
+        format!("/shared/{}", &ibid.page_of(&first).await.split("/shared/").nth(1).unwrap()[..32])
+    };
+    let link = share().await;
+    let later = ibid.follow_up(&first, "What about the Sun?").await;
+    let page = ibid.page(&link).await;
+    assert_has(&page, FACT);
+    for hidden in ["<form", "What about", text(&first["thread"])] {
+        assert_lacks(&page, hidden);
+    }
+    let source = |answer: &Value| format!("{link}/answers/{}/sources/1", text(&answer["id"]));
+    assert_eq!([ibid.status_of(&source(&first)).await, ibid.status_of(&source(&later)).await], [200, 404]);
+    assert_eq!(share().await, link);
+    assert_has(ibid.page(&format!("{link}/export/md")).await, "What about");
+
+    ibid.submit(&(thread_path(&first) + "/unshare"), &[]).await;
+    assert_eq!([ibid.status_of(&link).await, ibid.status_of(&source(&first)).await], [404, 404]);
+    assert_ne!(share().await, link);
+}
+
+#[tokio::test]
+async fn icons_come_through_ibid_and_only_as_images() {
+    let (web, ibid) = tides(&[]).await;
+    let other = Web::start_on("127.0.0.2").await;
+    web.results(&[web.page("/moon", paragraph_page(FACT)), other.page("/sun", paragraph_page(OTHER_FACT))]);
+    web.serve("/favicon.ico", "GIF89a");
+    other.serve("/favicon.ico", "<svg onload='alert(1)'/>");
+    let source = source_path(&ibid.ask(QUESTION).await);
+    assert_eq!(ibid.page(&format!("{source}/icon")).await, "GIF89a");
+    assert_has(ibid.page(&format!("{}2/icon", source.trim_end_matches('1'))).await, "<circle");
+}
+
+#[tokio::test]
+async fn an_unusable_data_folder_is_named() {
+    let (web, data) = (Web::start().await, tempdir().unwrap());
+    std::fs::write(data.path().join("ibid.db"), "These are my notes, and no database. ".repeat(50)).unwrap();
+    let ran = run(&web, &[data_in(data.path())], &["serve"]).await;
+    assert_has(ran.err, "IBID_DATA_DIR");
+    assert_has(std::fs::read_to_string(data.path().join("ibid.db")).unwrap(), "my notes");
+}
+
+/// The fixture holds a database as that format was first written, and the export of its thread from then.
+#[tokio::test]
+async fn every_stored_format_opens_whole() {
+    let (web, data) = (Web::start().await, tempdir().unwrap());
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    std::fs::copy(fixture.join("ibid.db"), data.path().join("ibid.db")).unwrap();
+    let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
+    let ibid = Ibid::start(&web, &[data_in(data.path())]).await;
+    assert_holds(&ibid.thread(text(&exported["id"])).await, &exported);
+    let answer = &exported["turns"][0]["answer"];
+    assert_has(ibid.page(&source_path(answer)).await, "<mark id=");
+    assert_has(ibid.page("/history?q=moon").await, "shared");
+    let settings = ibid.page("/settings").await;
+    assert!(settings.contains("Use metric units.") && settings.contains("only example.org"));
+    web.results(&[web.page("/moon", paragraph_page(FACT))]);
+    assert_eq!(ibid.follow_up(answer, QUESTION).await["status"], json!("answered"));
+}
