@@ -46,8 +46,9 @@ function showLocalTimes() {
 }
 
 async function suggest() {
-  const form = all(".related").pop();
-  const url = form?.dataset.pending;
+  const form = all("main > .turn").pop()?.querySelector("form.related");
+  if (!(form instanceof HTMLFormElement)) return;
+  const url = form.dataset.pending;
   if (!url || form.ariaBusy) return;
   form.ariaBusy = "true";
   await fetched(url, "POST").then((body) => form.replaceWith(...body.children), () => delete form.dataset.pending);

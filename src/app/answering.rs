@@ -8,7 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{App, Refused, Run};
 use crate::{
-    domain::{Event, Notice, Origin, Problem, Question, Source, Status, Thread, User},
+    domain::{Event, Focus, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User},
     pipeline::{Background, Listener},
     store::{self, Opening, Store, Stored},
     write::follow_up::Exchange,
@@ -66,7 +66,16 @@ impl App {
                 let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
                 return Err(Refused::invalid("thread_full", message));
             }
-            recall(store, user, &thread, position, &mut background).await?;
+            let turns = store.turns_before(user, &thread, position.unwrap_or(i64::MAX), REMEMBERED_TURNS).await?;
+            background.pages = pages_of(store, &turns, question.scope.focus).await?;
+            // One that is still being written has more to it than the store has yet.
+            let running = self.running.lock();
+            let exchange = |turn: &Turn| {
+                running
+                    .get(&turn.answer.id)
+                    .map_or_else(|| Exchange::of(&turn.answer), |run| Exchange::of(&run.answer()))
+            };
+            background.earlier = turns.iter().map(exchange).collect();
         }
         if !store
             .begin(user, Opening { id: &id, thread: &thread, is_new_thread, position, question: &question })
@@ -145,24 +154,26 @@ async fn save_pages(store: &Store, run: &Run) -> Stored<()> {
     Ok(())
 }
 
-/// Adds the turns before `position`, and the pages that they read.
-async fn recall(store: &Store, user: &User, thread: &str, position: Option<i64>, into: &mut Background) -> Stored<()> {
-    let turns = store.turns_before(user, thread, position.unwrap_or(i64::MAX), REMEMBERED_TURNS).await?;
-    into.earlier = turns.iter().map(|turn| Exchange::of(&turn.answer)).collect();
+/// The latest pages that earlier turns with the same focus read.
+async fn pages_of(store: &Store, turns: &[Turn], focus: Focus) -> Stored<Vec<(Source, Page)>> {
+    let mut pages = Vec::new();
     let is_fresh = |source: &Source| {
         source.fetched.parse().is_ok_and(|fetched| Timestamp::now().duration_since(fetched) < REUSED_FOR)
     };
     let mut passed: Vec<&String> = turns.iter().flat_map(|turn| &turn.question.without).collect();
-    for source in turns.iter().rev().flat_map(|turn| &turn.answer.sources) {
+    let alike = turns.iter().rev().filter(|turn| turn.question.scope.focus == focus);
+    for (thread, source) in
+        alike.flat_map(|turn| turn.answer.sources.iter().map(|source| (&turn.answer.thread, source)))
+    {
         // Documents are retrieved afresh, so that a change to them, or to who may see them, holds at once.
         if source.origin == Origin::Page
             && is_fresh(source)
             && !passed.contains(&&source.url)
-            && into.pages.len() < REUSED_PAGES
+            && pages.len() < REUSED_PAGES
         {
             passed.push(&source.url);
-            into.pages.extend(store.page(thread, &source.hash).await?.map(|page| (source.clone(), page)));
+            pages.extend(store.page(thread, &source.hash).await?.map(|page| (source.clone(), page)));
         }
     }
-    Ok(())
+    Ok(pages)
 }

@@ -6,7 +6,7 @@ use super::{App, Refused, Run, answering::RECORDING_INTERVAL, input};
 use crate::{
     domain::{Answer, Event, Page, Source, Status, Thread, Turn, User},
     pipeline::Listener,
-    store::{Store, Stored},
+    store::{self, Store, Stored},
 };
 
 const PRIVATE_FOR: Duration = Duration::from_secs(60 * 60);
@@ -31,11 +31,22 @@ impl App {
         self.store_of(id).await?.thread(user, id).await?.ok_or(Refused::NotFound("thread"))
     }
 
-    /// The latest version of each finished turn, less those that quote the owner's documents.
+    /// One version of each finished turn, with no trace of the owner's documents.
     pub async fn shared_thread(&self, token: &str) -> Result<Thread, Refused> {
         let thread = self.store.shared_thread(token).await?.ok_or(Refused::NotFound("shared thread"))?;
-        let is_shown = |turn: &&Turn| turn.answer.status != Status::Running && !turn.answer.uses_documents();
-        Ok(Thread { turns: thread.versions().map(|(turn, _)| turn).filter(is_shown).cloned().collect(), ..thread })
+        let turns: Vec<Turn> = thread.best_versions().cloned().filter_map(Turn::for_strangers).collect();
+        // A title that nobody chose is the first question, which may be one of those left out.
+        let is_chosen = thread.turns.first().is_none_or(|first| store::title_for(&first.question) != thread.title);
+        let title = if is_chosen {
+            thread.title
+        } else {
+            turns.first().map(|first| store::title_for(&first.question)).unwrap_or_default()
+        };
+        Ok(Thread { turns, title, ..thread })
+    }
+
+    pub async fn shared_turn(&self, token: &str, id: &str) -> Result<Turn, Refused> {
+        self.store.shared_turn(token, id).await?.and_then(Turn::for_strangers).ok_or(Refused::NotFound("shared answer"))
     }
 
     pub async fn page_as_read(&self, answer: &Answer, source: &Source) -> Result<Page, Refused> {

@@ -124,6 +124,12 @@ pub struct Search {
     pub sites: Vec<String>,
 }
 
+#[cfg(feature = "ssr")]
+impl Search {
+    /// Stands for the provider when the user's own files were searched.
+    pub const DOCUMENTS: &str = "your documents";
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "stage", rename_all = "lowercase")]
 pub enum Progress {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Answer, Question, Status};
+use super::{Answer, Question, Search, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct User {
@@ -55,6 +55,16 @@ pub struct ThreadSummary {
 }
 
 impl Turn {
+    /// None if it is unfinished or draws on documents. Otherwise without the names of those that were searched.
+    pub fn for_strangers(mut self) -> Option<Self> {
+        let (answer, is_public) = (&mut self.answer, |url: &String| url.starts_with("http"));
+        answer.read.retain(|page| is_public(&page.url));
+        answer.searches.retain(|search| search.provider != Search::DOCUMENTS);
+        answer.sources.iter_mut().for_each(|source| source.copies.retain(is_public));
+        self.question.without.retain(is_public);
+        (answer.status != Status::Running && !answer.uses_documents()).then_some(self)
+    }
+
     /// A suggestion may be sent to a search provider, so none is made from the words of the user's documents.
     pub fn awaits_suggestions(&self) -> bool {
         let answer = &self.answer;
@@ -75,7 +85,13 @@ impl Thread {
         self.turns.chunk_by(|a, b| a.position == b.position).filter_map(<[Turn]>::split_last)
     }
 
+    /// Each turn's latest version, unless that one gave no text and an earlier one did.
+    pub fn best_versions(&self) -> impl Iterator<Item = &Turn> {
+        let has_text = |turn: &&Turn| !turn.answer.text.is_empty();
+        self.versions().map(move |(latest, earlier)| earlier.iter().chain([latest]).rfind(has_text).unwrap_or(latest))
+    }
+
     pub fn answers(&self) -> impl Iterator<Item = &Answer> {
-        self.versions().map(|(turn, _)| &turn.answer)
+        self.best_versions().map(|turn| &turn.answer)
     }
 }

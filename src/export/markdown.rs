@@ -56,17 +56,13 @@ fn body(answer: &Answer, notes: &mut Vec<String>) -> String {
         marked += &text;
     }
     let mut numbers = numbers.into_iter();
-    let mut body = String::new();
-    for c in harmless(&marked, answer.model.is_some()).chars() {
-        match c {
-            MARK => body += &format!("[^{}]", numbers.next().unwrap_or_default()),
-            // After a mark it would make a link of it, or a definition.
-            '(' | ':' if body.ends_with(']') && body.rsplit('[').next().is_some_and(|mark| mark.starts_with('^')) => {
-                body.extend(['\\', c])
-            }
-            _ => body.push(c),
-        }
+    let mut pieces = harmless(&marked, answer.model.is_some()).split(MARK).map(str::to_owned).collect::<Vec<_>>();
+    for piece in &mut pieces[1..] {
+        // After a mark these would make a link of it, or a definition.
+        let escape = if piece.starts_with(['(', ':']) { "\\" } else { "" };
+        *piece = format!("[^{}]{escape}{piece}", numbers.next().unwrap_or_default());
     }
+    let body = pieces.concat();
     let problem = answer.error.iter().map(|error| &error.message);
     let remarks = problem.chain(answer.check.iter().filter(|_| answer.model.is_some()).map(|check| &check.summary));
     remarks.fold(body, |body, remark| format!("{body}\n\n*{}*", line(remark))).trim().to_owned()

@@ -137,7 +137,7 @@ impl Asking<'_> {
         };
         let found = folder.search(&self.words, self.pipeline.results, self.pipeline.search_timeout).await?;
         let sites = found.iter().filter_map(|evidence| evidence.metadata.site.clone()).collect();
-        self.emit(Event::Searched(Search { provider: "your documents".to_owned(), query: self.words.clone(), sites }));
+        self.emit(Event::Searched(Search { provider: Search::DOCUMENTS.to_owned(), query: self.words.clone(), sites }));
         Ok(found)
     }
 }

@@ -25,12 +25,16 @@ pub struct Opening<'a> {
     pub question: &'a Question,
 }
 
+pub fn title_for(question: &Question) -> String {
+    text::shortened(&question.text, TITLE_CHARS)
+}
+
 impl Store {
     /// False if the thread is not the user's.
     pub async fn begin(&self, user: &User, opening: Opening<'_>) -> Stored<bool> {
         let Opening { id, thread, is_new_thread, position, question } = opening;
         let (mut transaction, now) = (self.pool.begin().await?, now());
-        let title = text::shortened(&question.text, TITLE_CHARS);
+        let title = title_for(question);
         let touch = if is_new_thread {
             query("INSERT INTO threads (title, words, id, owner, updated) VALUES ($1, $2, $3, $4, $5)")
                 .bind(&title)
@@ -132,6 +136,11 @@ impl Store {
     pub async fn turn(&self, user: &User, id: &str) -> Stored<Option<Turn>> {
         let select = query(AssertSqlSafe(format!("{TURNS} WHERE a.id = $1 AND t.owner = $2")));
         Ok(self.turns_in(select.bind(id).bind(&user.id).fetch_all(&self.pool).await?).await?.pop())
+    }
+
+    pub async fn shared_turn(&self, token: &str, id: &str) -> Stored<Option<Turn>> {
+        let select = query(AssertSqlSafe(format!("{TURNS} WHERE a.id = $1 AND t.share = $2 AND a.asked <= t.shared")));
+        Ok(self.turns_in(select.bind(id).bind(token).fetch_all(&self.pool).await?).await?.pop())
     }
 
     /// The latest version of the last `count` turns before a position, oldest first.

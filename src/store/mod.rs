@@ -16,7 +16,7 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-pub use answers::Opening;
+pub use answers::{Opening, title_for};
 
 use crate::text::terms;
 

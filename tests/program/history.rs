@@ -132,7 +132,7 @@ async fn a_share_link_is_read_only_stops_at_its_time_and_can_be_revoked() {
     let first = ibid.ask(QUESTION).await;
     let share = async || {
         ibid.submit(&(thread_path(&first) + "/share"), &[]).await;
-        format!("/shared/{}", &ibid.page_of(&first).await.split("/shared/").nth(1).unwrap()[..32])
+        ibid.share_link(&first).await
     };
     let link = share().await;
     let later = ibid.follow_up(&first, "What about the Sun?").await;
@@ -149,6 +149,19 @@ async fn a_share_link_is_read_only_stops_at_its_time_and_can_be_revoked() {
     ibid.submit(&(thread_path(&first) + "/unshare"), &[]).await;
     assert_eq!([ibid.status_of(&link).await, ibid.status_of(&source(&first)).await], [404, 404]);
     assert_ne!(share().await, link);
+}
+
+#[tokio::test]
+async fn a_share_link_shows_no_question_that_was_edited_away_and_survives_a_failed_retry() {
+    let (web, ibid) = tides(&[]).await;
+    let first = ibid.ask("What causes the ocean tides at my secret cove?").await;
+    let edited = ibid.ask_with(json!({"question": QUESTION, "replaces": first["id"]})).await;
+    web.json("/search", 500, json!({}));
+    assert_eq!(ibid.ask_with(json!({"question": "Why tides?", "replaces": edited["id"]})).await["status"], "failed");
+    ibid.submit(&(thread_path(&first) + "/share"), &[]).await;
+    let shared = ibid.page(&format!("{}/export/json", ibid.share_link(&first).await)).await;
+    assert_has(&shared, FACT);
+    assert_lacks(&shared, "secret");
 }
 
 #[tokio::test]

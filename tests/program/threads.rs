@@ -150,3 +150,11 @@ async fn the_terminal_follows_up_in_the_same_history() {
     assert_has(ibid.page("/history").await, "2 questions");
     assert_eq!(run(&web, &settings, &["ask", "--thread", "gone", "Why?"]).await.code, 2);
 }
+
+#[tokio::test]
+async fn an_address_in_an_earlier_question_is_never_searched_for() {
+    let (web, ibid) = tides(&[]).await;
+    let first = ibid.ask(&format!("Summarise {}/moon?token=secret", web.url)).await;
+    ibid.follow_up(&first, "Tell me more").await;
+    assert_eq!(last_query(&web), "Tides");
+}

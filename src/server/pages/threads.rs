@@ -100,13 +100,12 @@ impl Reading {
     }
 
     async fn source(&self) -> Result<(Answer, Source), Refused> {
-        let turn = match &self.owner {
-            Some(visit) => Some(visit.app.turn(&visit.user, &self.address.answer).await?),
-            None => self.thread().await?.turns.into_iter().find(|turn| turn.answer.id == self.address.answer),
+        let Turn { answer, .. } = match &self.owner {
+            Some(visit) => visit.app.turn(&visit.user, &self.address.answer).await?,
+            None => self.server.app.shared_turn(self.token(), &self.address.answer).await?,
         };
-        let found =
-            turn.and_then(|Turn { answer, .. }| answer.source(self.address.n).cloned().map(|source| (answer, source)));
-        found.ok_or(Refused::NotFound("source"))
+        let source = answer.source(self.address.n).cloned().ok_or(Refused::NotFound("source"))?;
+        Ok((answer, source))
     }
 }
 

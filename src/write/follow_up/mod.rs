@@ -34,7 +34,10 @@ pub struct Exchange {
 
 impl Exchange {
     pub fn of(answer: &Answer) -> Self {
-        let question = text::shortened(answer.rewritten.as_ref().unwrap_or(&answer.question), QUESTION_CHARS);
+        // An address may hold a secret, and a question that has one was never searched for as it stood.
+        let words = answer.rewritten.as_ref().unwrap_or(&answer.question).split_whitespace();
+        let question = words.filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" ");
+        let question = text::shortened(&question, QUESTION_CHARS);
         let passages = answer.sources.iter().flat_map(|source| &source.passages).map(|passage| &passage.text);
         let terms = passages.chain([&question, &answer.text]).flat_map(|text| terms::hashed_terms(text)).collect();
         // What is kept here can end up in a web query, which the words of the user's documents must not.
@@ -84,7 +87,7 @@ pub fn rewriting_in(reply: &[String], question: &str, earlier: &[Exchange]) -> O
     let said = &terms::term_set(&transcript(earlier)) - &asked;
     let is_statement = line.ends_with('.') && question.trim_end().ends_with('?');
     let keeps_the_question = asked.is_empty() || terms::coverage(&asked, &written) >= 0.5;
-    let has_the_subject = !written.is_disjoint(&said) || carried_over(question, earlier).is_none();
+    let has_the_subject = !written.is_disjoint(&said) || asked.len() >= 3 || carried_over(question, earlier).is_none();
     let invents_little = terms::coverage(&written, &(&said | &terms::term_set(question))) >= 0.5;
     (text::word_count(line) <= MOST_WORDS && !is_statement && keeps_the_question && has_the_subject && invents_little)
         .then(|| line.to_owned())

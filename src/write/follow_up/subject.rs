@@ -2,18 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::Exchange;
+use super::{Exchange, MOST_WORDS};
 use crate::text::{self, language::Language, terms};
 
 const OPENERS: [&str; 11] =
     ["what about ", "how about ", "and what about ", "and ", "but ", "und ", "et ", "y ", "e ", "а ", "и "];
 const PEOPLE: [&str; 5] = ["he", "she", "him", "his", "her"];
 const THINGS: [&str; 5] = ["it", "its", "they", "them", "their"];
+const POSSESSIVES: [&str; 3] = ["its", "his", "their"];
 const POINTERS: [&str; 6] = ["this", "that", "these", "those", "there", "one"];
-/// Words that ask for something without naming any subject.
-const EMPTY_WORDS: &str = "tell more explain elaborate detail details example examples please give else mean again \
-    summarise summarize summary simple simpler simply continue go ok okay thanks page article cause causes caused work \
-    works make makes made happen happens get gets best use used need";
+/// A question of only these words asks for more of the same.
+const MORE: &str = "tell me more explain elaborate expand in on about that this it detail details an example examples \
+    please give what else anything do you can could mean again summarise summarize simpler simply continue go ok okay";
+/// Words that name no subject.
+const EMPTY_WORDS: &str = "tell more explain describe compare list define show elaborate detail details example examples \
+    please give else mean know summarise summarize summary page article cause causes caused work works make makes made \
+    happen happens get gets best use used need";
+const QUESTION_WORDS: [&str; 12] =
+    ["who", "what", "when", "where", "why", "how", "is", "are", "do", "does", "did", "can"];
 const KEYWORDS: usize = 6;
 /// A question of which the last turn's passages hold this much is about them.
 const FAMILIAR: f32 = 0.65;
@@ -22,14 +28,9 @@ const FAMILIAR: f32 = 0.65;
 pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
     let last = earlier.last()?;
     let own = own_terms(question);
-    if own.is_empty() {
-        let asks_anew =
-            ["why", "how", "when", "where", "who"].iter().any(|word| question.to_lowercase().starts_with(word));
-        return Some(if asks_anew {
-            format!("{}: {question}", keywords(&last.question))
-        } else {
-            last.question.clone()
-        });
+    let is_more = |word: &str| MORE.split(' ').any(|more| word.eq_ignore_ascii_case(more));
+    if terms::words(question).all(is_more) {
+        return if keywords(&last.question).is_empty() { subject(earlier, false) } else { Some(last.question.clone()) };
     }
     let opener = OPENERS.iter().find(|opener| question.to_lowercase().starts_with(**opener));
     let pronoun = pronoun(question, own.len());
@@ -37,12 +38,12 @@ pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
         let rest = question[text::first_chars(question, opener.chars().count()).len()..].trim_end_matches(['?', ' ']);
         if text::word_count(rest) <= 4 {
             return Some(match (names(&last.question).last(), names(&format!("about {rest}")).first()) {
-                (Some(old), Some(new)) => last.question.replacen(old, new, 1),
+                (Some(old), Some(new)) => last.question.replacen(old.rsplit(" of ").next()?, new, 1),
                 _ => format!("{} {rest}", keywords(&last.question)),
             });
         }
     }
-    let is_familiar = names(question).is_empty() && terms::coverage(&own, &last.terms) >= FAMILIAR;
+    let is_familiar = names(question).is_empty() && (own.is_empty() || terms::coverage(&own, &last.terms) >= FAMILIAR);
     let subject = subject(earlier, pronoun.is_some_and(|word| PEOPLE.contains(&&*word.to_lowercase())))?;
     let names_it = terms::coverage(&terms::term_set(&subject), &own) >= 0.5;
     if names_it || !(opener.is_some() || pronoun.is_some() || is_familiar) {
@@ -51,7 +52,7 @@ pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
     Some(match pronoun.filter(|word| !POINTERS.contains(&&*word.to_lowercase())) {
         Some(word) => {
             let at = word.as_ptr().addr() - question.as_ptr().addr();
-            let owns = if ["its", "his", "their"].contains(&&*word.to_lowercase()) { "'s" } else { "" };
+            let owns = if POSSESSIVES.contains(&&*word.to_lowercase()) { "'s" } else { "" };
             format!("{}{subject}{owns}{}", &question[..at], &question[at + word.len()..])
         }
         None => format!("{subject}: {question}"),
@@ -64,17 +65,27 @@ pub fn own_terms(question: &str) -> HashSet<u32> {
 
 /// The first word that points at something outside the question.
 fn pronoun(question: &str, own_terms: usize) -> Option<&str> {
-    let words: Vec<&str> = terms::words(question).collect();
+    let words: Vec<&str> = terms::words(question).take(MOST_WORDS).collect();
     let points = |&(at, word): &(usize, &&str)| {
         let (lowercase, after) = (word.to_lowercase(), &words[at + 1..]);
-        // "How long does it take to boil an egg?" points at nothing, and "What is a tide, and why is it late?" at itself.
-        let is_dummy =
-            lowercase == "it" && own_terms > 2 && after.iter().take(3).any(|word| ["to", "that"].contains(word));
-        let has_own_subject =
-            words[..at].iter().skip(2).any(|word| ["and", "if", "when", "before", "after"].contains(word));
         let is_pointer = POINTERS.contains(&&*lowercase) && (after.is_empty() || own_terms <= 2);
-        let is_pronoun = PEOPLE.contains(&&*lowercase) || (THINGS.contains(&&*lowercase) && **word != *"IT");
-        (is_pointer || is_pronoun) && !is_dummy && !has_own_subject
+        if !(is_pointer || PEOPLE.contains(&&*lowercase) || (THINGS.contains(&&*lowercase) && **word != *"IT")) {
+            return false;
+        }
+        let follows = |kinds: &[&str]| after.iter().take(3).any(|word| kinds.contains(word));
+        // In "How long does it take to boil an egg?" and "What time is it in Tokyo?" it points at nothing.
+        let is_dummy = lowercase == "it"
+            && ((own_terms > 2 && follows(&["to", "that"]))
+                || (follows(&["in"]) && !names(question).is_empty() && words.contains(&"time")));
+        // In "What is a tide, and why is it late?" and "Why do cats lick their paws?" it points into the question.
+        let opens_clause = |index: usize| match words[index] {
+            "and" => QUESTION_WORDS.contains(&words[index + 1]),
+            word => ["if", "when", "before", "after"].contains(&word),
+        };
+        let said_before = |index: usize| self::own_terms(&words[..index].join(" ")).len();
+        let has_own_subject = (1..at).any(|index| opens_clause(index) && said_before(index) > 0)
+            || (POSSESSIVES.contains(&&*lowercase) && said_before(at) > 1);
+        !is_dummy && !has_own_subject
     };
     words.iter().enumerate().find(points).map(|(_, word)| *word)
 }
@@ -109,7 +120,8 @@ fn names(text: &str) -> Vec<&str> {
     let mut runs: Vec<(usize, usize)> = Vec::new();
     for word in terms::words(text) {
         let at = word.as_ptr().addr() - text.as_ptr().addr();
-        if word.starts_with(char::is_uppercase) && !terms::is_stop_word(&word.to_lowercase()) {
+        let is_acronym = word.len() > 1 && !word.contains(char::is_lowercase);
+        if word.starts_with(char::is_uppercase) && (is_acronym || tells(word, Language::ENGLISH)) {
             match runs.last_mut() {
                 Some((_, end)) if matches!(&text[*end..at], " " | "-" | " of ") => *end = at + word.len(),
                 _ => runs.push((at, at + word.len())),
@@ -121,14 +133,15 @@ fn names(text: &str) -> Vec<&str> {
     runs.filter(|(start, run)| !opens_sentence(*start) || run.contains(' ')).map(|(_, run)| run).collect()
 }
 
+fn tells(word: &str, language: Language) -> bool {
+    let word = word.to_lowercase();
+    !language.is_common_word(&word) && !EMPTY_WORDS.split(' ').any(|empty| empty == word)
+}
+
 fn keywords(question: &str) -> String {
     let language = Language::of(question);
-    let tells = |word: &&str| {
-        let word = word.to_lowercase();
-        !language.is_common_word(&word) && !EMPTY_WORDS.split(' ').any(|empty| empty == word)
-    };
-    let words = question.split_whitespace().filter(|word| !word.contains("://")).flat_map(terms::words);
-    words.filter(tells).take(KEYWORDS).collect::<Vec<_>>().join(" ")
+    let words = terms::words(question);
+    words.filter(|word| tells(word, language)).take(KEYWORDS).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -140,6 +153,7 @@ mod tests {
         let bridge = ("Who built the Elm Bridge?", "Ada Finch built it. The toll is two pounds.");
         let tides = ("What causes ocean tides?", "The Moon pulls on the water.");
         let range = ("What is the tidal range at Avonmouth?", "It is 12 m.");
+        let rust = ("Explain Rust", "It is a language.");
         let german = ("Wer hat die Ulmenbrücke gebaut?", "Ada Finch. Die Maut ist hoch.");
         for ((asked, answered), question, alone) in [
             (bridge, "How long is it?", Some("How long is Elm Bridge?")),
@@ -150,6 +164,13 @@ mod tests {
             (tides, "How high do they get?", Some("How high do ocean tides get?")),
             (tides, "What about the Sun?", Some("ocean tides the Sun")),
             (tides, "Why?", Some("ocean tides: Why?")),
+            (rust, "What is it used for?", Some("What is Rust used for?")),
+            (rust, "What are the pros and cons of it?", Some("What are the pros and cons of Rust?")),
+            (rust, "Do you know when it began?", Some("Do you know when Rust began?")),
+            (rust, "What about Go?", Some("Explain Go")),
+            (("What is the GDP of France?", ""), "What about the US?", Some("What is the GDP of US?")),
+            (bridge, "Why do cats lick their paws?", None),
+            (bridge, "What time is it in Tokyo?", None),
             (range, "When is it largest?", Some("When is tidal range Avonmouth largest?")),
             (range, "And at Dover?", Some("What is the tidal range at Dover?")),
             (german, "Wie hoch ist die Maut?", Some("Ulmenbrücke gebaut: Wie hoch ist die Maut?")),

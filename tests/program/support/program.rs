@@ -158,6 +158,10 @@ impl Ibid {
         self.page(&thread_path(answer)).await
     }
 
+    pub async fn share_link(&self, answer: &Value) -> String {
+        format!("/shared/{}", &self.page_of(answer).await.split("/shared/").nth(1).unwrap()[..32])
+    }
+
     pub async fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Response {
         let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         self.post(path).header("content-type", "application/x-www-form-urlencoded").body(body).send().await.unwrap()
