@@ -161,18 +161,14 @@ async fn pages_of(store: &Store, turns: &[Turn], focus: Focus) -> Stored<Vec<(So
         source.fetched.parse().is_ok_and(|fetched| Timestamp::now().duration_since(fetched) < REUSED_FOR)
     };
     let mut passed: Vec<&String> = turns.iter().flat_map(|turn| &turn.question.without).collect();
-    let alike = turns.iter().rev().filter(|turn| turn.question.scope.focus == focus);
-    for (thread, source) in
-        alike.flat_map(|turn| turn.answer.sources.iter().map(|source| (&turn.answer.thread, source)))
-    {
-        // Documents are retrieved afresh, so that a change to them, or to who may see them, holds at once.
-        if source.origin == Origin::Page
-            && is_fresh(source)
-            && !passed.contains(&&source.url)
-            && pages.len() < REUSED_PAGES
-        {
-            passed.push(&source.url);
-            pages.extend(store.page(thread, &source.hash).await?.map(|page| (source.clone(), page)));
+    for Turn { question, answer, .. } in turns.iter().rev() {
+        for source in &answer.sources {
+            // Documents are retrieved afresh, so that a change to them, or to who may see them, holds at once.
+            let fits = question.scope.focus == focus && source.origin == Origin::Page && is_fresh(source);
+            if fits && !passed.contains(&&source.url) && pages.len() < REUSED_PAGES {
+                passed.push(&source.url);
+                pages.extend(store.page(&answer.thread, &source.hash).await?.map(|page| (source.clone(), page)));
+            }
         }
     }
     Ok(pages)

@@ -150,7 +150,7 @@ pub struct ModelSettings {
     /// The entailment model that checks sentences
     #[arg(long, default_value = "cross-encoder/nli-deberta-v3-xsmall", value_name = "MODEL")]
     pub entailment_model: String,
-    /// Threads that run the local models [default: the cores, up to 8]
+    /// Threads that run the local models [default: the cores, up to 16]
     #[arg(long, value_name = "COUNT", value_parser = values::count)]
     pub model_threads: Option<usize>,
 }

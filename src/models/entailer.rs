@@ -1,10 +1,12 @@
 //! The entailment model: whether a premise implies a claim, contradicts it, or does neither.
 
-use ort::{environment::Environment, value::Tensor};
+use std::sync::Arc;
+
+use ort::value::Tensor;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use super::{catalog::Files, sessions::Session};
+use super::{catalog::Files, prepared, runtime::Runtime, sessions::Session};
 
 const MAX_TOKENS: usize = 256;
 
@@ -27,13 +29,13 @@ impl Entailment {
 
 pub struct Entailer {
     session: ort::session::Session,
-    tokenizer: Tokenizer,
+    tokenizer: Arc<Tokenizer>,
     /// Where entailment and contradiction stand among the outputs.
     labels: [usize; 2],
 }
 
 impl Session for Entailer {
-    fn open(environment: &Environment, files: &Files) -> Result<Self, String> {
+    fn open(runtime: &Runtime, files: &Files, sibling: Option<&Self>) -> Result<Self, String> {
         let open = || -> Result<Self, Failure> {
             let config: Value = serde_json::from_slice(&std::fs::read(files.folder.join("config.json"))?)?;
             let place = |name: &str| {
@@ -45,14 +47,16 @@ impl Session for Entailer {
                 .zip(place("contradiction"))
                 .ok_or("its labels must include entailment and contradiction")?
                 .into();
-            let mut tokenizer = Tokenizer::from_file(files.folder.join("tokenizer.json"))?;
-            tokenizer
-                .with_padding(None)
-                .with_truncation(Some(TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() }))?;
-            let mut builder = ort::session::Session::builder(environment)?
-                .with_intra_threads(1)
-                .map_err(|error| error.to_string())?;
-            Ok(Self { session: builder.commit_from_file(&files.weights)?, tokenizer, labels })
+            let tokenizer = match sibling {
+                Some(sibling) => sibling.tokenizer.clone(),
+                None => {
+                    let mut tokenizer = Tokenizer::from_file(files.folder.join("tokenizer.json"))?;
+                    let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
+                    tokenizer.with_padding(None).with_truncation(Some(truncation))?;
+                    Arc::new(tokenizer)
+                }
+            };
+            Ok(Self { session: prepared::session(runtime, &files.weights)?, tokenizer, labels })
         };
         open().map_err(|error| error.to_string())
     }

@@ -5,6 +5,7 @@ mod catalog;
 pub mod chat;
 mod download;
 mod entailer;
+mod prepared;
 mod runtime;
 mod sessions;
 mod slot;
@@ -60,12 +61,12 @@ pub struct Models {
 
 impl Models {
     pub fn new(settings: &ModelSettings) -> Self {
-        let threads = settings.model_threads.unwrap_or_else(|| config::cores().min(8));
+        let threads = settings.model_threads.unwrap_or_else(|| config::cores().min(16));
         let loader = Arc::new(Loader::new(Shelf::new(settings.folder())));
         Self {
             workers: Workers::start(threads),
             embedder: Slot::new(&loader, Role::Embedder, &settings.embedding_model, threads),
-            // Each copy of these two takes hundreds of megabytes.
+            // Each copy of these two takes over a hundred megabytes.
             entailer: Slot::new(&loader, Role::Entailer, &settings.entailment_model, threads.div_ceil(3)),
             multilingual: Slot::new(&loader, Role::Multilingual, &settings.multilingual_model, threads.div_ceil(4)),
             reranker: Slot::new(&loader, Role::Reranker, &settings.reranking_model, threads),

@@ -30,14 +30,17 @@ const WHEELS: [[&str; 4]; 5] = [
 
 type Failure = Box<dyn Error + Send + Sync>;
 
+#[derive(Clone)]
 pub struct Runtime {
     pub library: PathBuf,
     pub environment: Environment,
+    /// Where models are kept once they have been optimised for it.
+    pub prepared: PathBuf,
 }
 
 pub async fn start(shelf: &Shelf) -> Result<Runtime, String> {
     if let Some(named) = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
-        return load(named.into())
+        return load(shelf, named.into())
             .map_err(|cause| format!("ORT_DYLIB_PATH must name ONNX Runtime 1.24 or later ({cause})"));
     }
     let file_name = format!("{DLL_PREFIX}onnxruntime.{DLL_EXTENSION}");
@@ -45,19 +48,19 @@ pub async fn start(shelf: &Shelf) -> Result<Runtime, String> {
     if !own.is_file() {
         let installed =
             SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(&file_name)).filter(|path| path.is_file());
-        if let Some(runtime) = installed.into_iter().find_map(|path| load(path).ok()) {
+        if let Some(runtime) = installed.into_iter().find_map(|path| load(shelf, path).ok()) {
             return Ok(runtime);
         }
         let hint = "install Python's pip, or set ORT_DYLIB_PATH to ONNX Runtime 1.24 or later";
         install(shelf, &own).await.map_err(|cause| format!("it could not be downloaded ({cause}); {hint}"))?;
     }
-    load(own)
+    load(shelf, own)
 }
 
-fn load(library: PathBuf) -> Result<Runtime, String> {
+fn load(shelf: &Shelf, library: PathBuf) -> Result<Runtime, String> {
     let builder = ort::init_from(&library).map_err(|error| error.to_string())?;
     let environment = builder.with_telemetry(false).build().map_err(|error| error.to_string())?;
-    Ok(Runtime { library, environment })
+    Ok(Runtime { library, environment, prepared: shelf.folder().join("prepared") })
 }
 
 async fn install(shelf: &Shelf, library: &Path) -> Result<(), Failure> {

@@ -6,15 +6,15 @@ use fastembed::{
     InitOptionsUserDefined, Pooling, RerankInitOptionsUserDefined, TextEmbedding, TextRerank, TokenizerFiles,
     UserDefinedEmbeddingModel, UserDefinedRerankingModel,
 };
-use ort::environment::Environment;
 
-use super::{Embedding, catalog::Files};
+use super::{Embedding, catalog::Files, runtime::Runtime};
 
 const EMBEDDED_TOKENS: usize = 160;
 const RERANKED_TOKENS: usize = 256;
 
 pub trait Session: Sized + Send + 'static {
-    fn open(environment: &Environment, files: &Files) -> Result<Self, String>;
+    /// `sibling` is a session of the same model, with which this one may share parts.
+    fn open(runtime: &Runtime, files: &Files, sibling: Option<&Self>) -> Result<Self, String>;
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {
@@ -34,7 +34,7 @@ fn tokenizer_files(files: &Files) -> Result<TokenizerFiles, String> {
 pub struct Embedder(TextEmbedding);
 
 impl Session for Embedder {
-    fn open(environment: &Environment, files: &Files) -> Result<Self, String> {
+    fn open(runtime: &Runtime, files: &Files, _: Option<&Self>) -> Result<Self, String> {
         let declared = read(&files.folder.join(super::catalog::POOLING))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
@@ -46,7 +46,7 @@ impl Session for Embedder {
         let model =
             UserDefinedEmbeddingModel::new(read(&files.weights)?, tokenizer_files(files)?).with_pooling(pooling);
         let options = InitOptionsUserDefined::new()
-            .with_environment(environment.clone())
+            .with_environment(runtime.environment.clone())
             .with_intra_threads(1)
             .with_max_length(EMBEDDED_TOKENS);
         TextEmbedding::try_new_from_user_defined(model, options).map(Self).map_err(|error| error.to_string())
@@ -63,10 +63,10 @@ impl Embedder {
 pub struct Reranker(TextRerank);
 
 impl Session for Reranker {
-    fn open(environment: &Environment, files: &Files) -> Result<Self, String> {
+    fn open(runtime: &Runtime, files: &Files, _: Option<&Self>) -> Result<Self, String> {
         let model = UserDefinedRerankingModel::new(files.weights.clone(), tokenizer_files(files)?);
         let options = RerankInitOptionsUserDefined::new()
-            .with_environment(environment.clone())
+            .with_environment(runtime.environment.clone())
             .with_intra_threads(1)
             .with_max_length(RERANKED_TOKENS);
         TextRerank::try_new_from_user_defined(model, options).map(Self).map_err(|error| error.to_string())

@@ -119,8 +119,13 @@ async fn open<S: Session>(
 ) -> Result<Arc<Copies<S>>, ModelError> {
     let unavailable = |cause: String| ModelError::Unavailable(role.label(), cause);
     let files = catalog::files(&loader.shelf, &name).await.map_err(unavailable)?;
-    let environment = loader.runtime().await?.environment.clone();
-    let opening = tokio::task::spawn_blocking(move || (0..copies).map(|_| S::open(&environment, &files)).collect());
+    let runtime = loader.runtime().await?.clone();
+    let opening = tokio::task::spawn_blocking(move || {
+        (0..copies).try_fold(Vec::new(), |mut sessions, _| {
+            sessions.push(S::open(&runtime, &files, sessions.first())?);
+            Ok(sessions)
+        })
+    });
     let sessions: Result<Vec<S>, String> = opening.await.unwrap_or_else(|panic| Err(panic.to_string()));
     let idle = Mutex::new(sessions.map_err(unavailable)?);
     Ok(Arc::new(Copies { role, count: copies, idle, turns: Arc::new(Semaphore::new(copies)) }))

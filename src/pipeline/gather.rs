@@ -60,7 +60,7 @@ impl Asking<'_> {
         let reused_urls: Vec<String> = reused.iter().map(|page| page.url.clone()).collect();
         let pages = [documents, reused].concat();
         let mut pile = Pile { asking: self, hits, waiting, pages, snippets: Vec::new(), unreadable: 0 };
-        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.brief.language);
+        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.brief.language, self.chat.is_some());
         let mut relevance = None;
         pile.report();
         while !pile.waiting.is_empty() {

@@ -8,6 +8,7 @@ use crate::{
 };
 
 const SHARED: f32 = 0.7;
+const SAMPLE: usize = 24;
 const LEAST_SHINGLES: usize = 12;
 
 /// Keeps the fullest of each set of copies, at the best rank among them.
@@ -35,7 +36,12 @@ pub fn merge(question: &str, mut found: Vec<Evidence>) -> Vec<Evidence> {
 }
 
 fn is_copy(copy: &Document, original: &Document, wanted: &HashSet<u32>) -> bool {
-    let shared = copy.fingerprint.iter().filter(|shingle| original.fingerprint.binary_search(shingle).is_ok()).count();
+    let held = |shingles: &[u32]| {
+        shingles.iter().filter(|shingle| original.fingerprint.binary_search(shingle).is_ok()).count()
+    };
+    // The lowest hashes are a random sample, which rules out most pairs at little cost.
+    let sample = &copy.fingerprint[..copy.fingerprint.len().min(SAMPLE)];
+    let shared = if held(sample) * 4 < sample.len() { 0 } else { held(&copy.fingerprint) };
     shared >= LEAST_SHINGLES
         && shared as f32 >= SHARED * copy.fingerprint.len() as f32
         && !adds_to(copy, original, wanted)

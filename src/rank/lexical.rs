@@ -42,6 +42,7 @@ pub fn score(wanted: &HashSet<u32>, found: &[Evidence], priors: &[f32]) -> Vec<S
                 coverage: counts.len() as f32 / wanted.len().max(1) as f32,
                 // Writers put what matters first.
                 prior: priors[evidence] + LEAD_WEIGHT / (1.0 + passage as f32),
+                sentence: 0.0,
                 cosine: None,
                 rerank: None,
             }

@@ -11,18 +11,25 @@ use std::collections::{HashMap, HashSet};
 pub use pack::pack;
 
 use crate::{
-    domain::{Evidence, Passage},
+    domain::{Document, Evidence, Passage},
     models::{ModelError, Models, cosine},
     text::{self, language::Language, quoting, terms},
 };
 
+const SIFTED: usize = 48;
 const EMBEDDED: usize = 40;
 const RERANKED: usize = 16;
+/// A model reads some 25 passages and judges them for itself, so their exact order matters little. For a model, fewer
+/// are embedded, and the reranker works in waves until it has found enough that clearly answer.
+const EMBEDDED_FOR_A_MODEL: usize = 32;
+const WAVE: usize = 6;
+const CLEAR_ANSWERS: usize = 2;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
 const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
 const MANY_PASSAGES: usize = 12;
 const SHORT_BYTES: usize = 100;
+const SENTENCE_WEIGHT: f32 = 0.4;
 const COSINE_WEIGHT: f32 = 1.5;
 const PRIOR_WEIGHT: f32 = 0.1;
 const RERANK_WEIGHT: f32 = 0.25;
@@ -37,6 +44,8 @@ pub struct Scored {
     lexical: f32,
     /// The share of the question's terms that the passage holds.
     coverage: f32,
+    /// The same for its best sentence.
+    sentence: f32,
     prior: f32,
     cosine: Option<f32>,
     rerank: Option<f32>,
@@ -45,7 +54,10 @@ pub struct Scored {
 impl Scored {
     /// Orders passages before the reranker has seen them.
     fn early(&self) -> f32 {
-        self.lexical + COSINE_WEIGHT * self.cosine.unwrap_or(0.0) + PRIOR_WEIGHT * self.prior
+        self.lexical
+            + SENTENCE_WEIGHT * self.sentence
+            + COSINE_WEIGHT * self.cosine.unwrap_or(0.0)
+            + PRIOR_WEIGHT * self.prior
     }
 
     /// On the reranker's scale, on which any reranked passage stands above the rest.
@@ -79,18 +91,35 @@ pub struct Ranker<'a> {
     question: &'a str,
     wanted: HashSet<u32>,
     language: Language,
+    is_for_a_model: bool,
     reranked: HashMap<u64, f32>,
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(models: &'a Models, question: &'a str, language: Language) -> Self {
-        Self { models, question, wanted: language.telling_terms(question), language, reranked: HashMap::new() }
+    pub fn new(models: &'a Models, question: &'a str, language: Language, is_for_a_model: bool) -> Self {
+        Self {
+            models,
+            question,
+            wanted: language.telling_terms(question),
+            language,
+            is_for_a_model,
+            reranked: HashMap::new(),
+        }
     }
 
     pub async fn rank(&mut self, found: &[Evidence]) -> Ranking {
         let english = self.language.is_english() && found.iter().any(|evidence| evidence.document.is_english);
         let mut passages = lexical::score(&self.wanted, found, &priors::of(self.question, found));
-        lexical::shortlist(&mut passages, found, EMBEDDED);
+        lexical::shortlist(&mut passages, found, SIFTED);
+        for scored in &mut passages {
+            let units = passage(found, scored).units.clone();
+            scored.sentence = units.map(|unit| self.worth(&found[scored.evidence].document, unit)).fold(0.0, f32::max);
+        }
+        lexical::shortlist(
+            &mut passages,
+            found,
+            if english && self.is_for_a_model { EMBEDDED_FOR_A_MODEL } else { EMBEDDED },
+        );
         let mut degraded = None;
         if !passages.is_empty() {
             degraded = self.embed(english, found, &mut passages).await.err();
@@ -102,12 +131,16 @@ impl<'a> Ranker<'a> {
         Ranking { relevance: relevance(&passages), passages, degraded }
     }
 
+    fn worth(&self, document: &Document, unit: usize) -> f32 {
+        terms::coverage(&self.wanted, &terms::term_set(document.unit_text(unit)))
+    }
+
     /// The passage under its heading, less the sentences at its ends that are furthest from the question.
     fn gist(&self, found: &[Evidence], scored: &Scored, words: usize) -> String {
         let (evidence, passage) = (&found[scored.evidence], passage(found, scored));
         let document = &evidence.document;
         let mut units = passage.units.clone();
-        let worth = |unit: usize| terms::coverage(&self.wanted, &terms::term_set(document.unit_text(unit)));
+        let worth = |unit: usize| self.worth(document, unit);
         while units.len() > 1
             && units.clone().map(|unit| text::word_count(document.unit_text(unit))).sum::<usize>() > words
         {
@@ -135,18 +168,21 @@ impl<'a> Ranker<'a> {
 
     async fn rerank(&mut self, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
         let judged = passages.iter_mut().filter(|scored| found[scored.evidence].document.is_english).take(RERANKED);
-        let judged: Vec<_> = judged.map(|scored| (self.gist(found, scored, RERANKED_WORDS), scored)).collect();
-        let fresh: Vec<String> = judged
-            .iter()
-            .map(|(text, _)| text)
-            .filter(|text| !self.reranked.contains_key(&terms::hash(text)))
-            .cloned()
-            .collect();
-        let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
-        let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
-        self.reranked.extend(keys.into_iter().zip(scores));
-        for (text, scored) in judged {
-            scored.rerank = self.reranked.get(&terms::hash(&text)).copied();
+        let (mut judged, mut clear): (Vec<_>, _) = (judged.collect(), 0);
+        for wave in judged.chunks_mut(if self.is_for_a_model { WAVE } else { RERANKED }) {
+            let texts: Vec<String> = wave.iter().map(|scored| self.gist(found, scored, RERANKED_WORDS)).collect();
+            let fresh: Vec<String> =
+                texts.iter().filter(|text| !self.reranked.contains_key(&terms::hash(text))).cloned().collect();
+            let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
+            let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
+            self.reranked.extend(keys.into_iter().zip(scores));
+            for (text, scored) in texts.iter().zip(wave) {
+                scored.rerank = self.reranked.get(&terms::hash(text)).copied();
+                clear += usize::from(scored.rerank >= Some(0.0));
+            }
+            if clear >= CLEAR_ANSWERS {
+                break;
+            }
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::{
 /// Less room than this holds no sentence worth reading.
 const LEAST_TOKENS: usize = 12;
 /// The best passages go in whole. Later ones give only their most relevant part, which makes room for more of them.
-const WHOLE_PASSAGES: usize = 6;
+const WHOLE_PASSAGES: usize = 4;
 const PART_TOKENS: usize = 50;
 
 /// Sources come best first. `label_tokens` is what naming a source costs.

@@ -25,11 +25,20 @@ const LONG_SOURCE_TERMS: usize = 80;
 const CONTRADICTION_CHANCE: f32 = 0.8;
 /// Below this the entailment model calls mere changes of subject contradictions.
 const SAME_SUBJECT: f32 = 0.5;
+const ENTAILED: Entailment = Entailment { entailment: 1.0, contradiction: 0.0 };
+/// What the model usually makes of a premise on another subject.
+const UNRELATED: Entailment = Entailment { entailment: 0.005, contradiction: 0.0 };
 
 #[derive(Deserialize)]
 struct Fitted {
     weights: Vec<f32>,
     bias: f32,
+}
+
+impl Fitted {
+    fn logit(&self, features: &[f32]) -> f32 {
+        self.bias + features.iter().zip(&self.weights).map(|(feature, weight)| feature * weight).sum::<f32>()
+    }
 }
 
 static FITTED: LazyLock<Fitted> =
@@ -80,9 +89,9 @@ pub async fn judge(models: &Models, claim: &str, statements: &[&Statement]) -> R
     if closest.text == claim {
         return Ok(Judgement { verdict: Verdict::Supported, score: 0.99, reason: None, evidence });
     }
-    let Signals { features, disagreement, is_contradicted } = signals(models, claim, statements, &evidence).await?;
-    let logit =
-        FITTED.bias + features.iter().zip(&FITTED.weights).map(|(feature, weight)| feature * weight).sum::<f32>();
+    let Signals { features, disagreement, is_contradicted } =
+        signals(models, claim, statements, &evidence, true).await?;
+    let logit = FITTED.logit(&features);
     let score = if disagreement.is_some() || is_contradicted { OVERRULED_SCORE } else { 1.0 } / (1.0 + (-logit).exp());
     let (verdict, reason) = match disagreement {
         _ if score >= SUPPORTED_SCORE => (Verdict::Supported, None),
@@ -94,18 +103,19 @@ pub async fn judge(models: &Models, claim: &str, statements: &[&Statement]) -> R
     Ok(Judgement { verdict, score, reason, evidence })
 }
 
-/// `evidence` must not be empty.
+/// `evidence` must not be empty. With `may_skip`, the entailment model runs only if it could change the verdict.
 pub async fn signals(
     models: &Models,
     claim: &str,
     statements: &[&Statement],
     evidence: &[usize],
+    may_skip: bool,
 ) -> Result<Signals, ModelError> {
     let closest = statements[evidence[0]];
     let premise = premise::text_of(evidence, statements);
     let figure = missing_figure(claim, &premise);
     let claim = &figures::respelled(claim, &premise);
-    let (reading, relevance) = tokio::try_join!(models.entail(&premise, claim), models.relevance(claim, &premise))?;
+    let relevance = models.relevance(claim, &premise).await?;
 
     let source = statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join(" ");
     let (claimed, present) =
@@ -113,9 +123,7 @@ pub async fn signals(
     let near = terms::coverage(&claimed, &closest.terms);
     let name = missing_names(claim, &source);
     let is_flipped = flips_negation(claim, closest);
-    let features = vec![
-        reading.margin(),
-        reading.contradiction,
+    let cheap = [
         relevance,
         terms::coverage(&claimed, &present),
         terms::coverage(&claimed, &terms::term_set(&premise)),
@@ -133,13 +141,17 @@ pub async fn signals(
         (_, Some(name)) => Some(unnamed(&name)),
         _ => is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned()),
     };
+    let features = |reading: Entailment| [&[reading.margin(), reading.contradiction][..], &cheap].concat();
+    let is_hopeless = disagreement.is_some() || FITTED.logit(&features(ENTAILED)) < 0.0;
+    let reading =
+        if may_skip && is_hopeless && near < SAME_SUBJECT { UNRELATED } else { models.entail(&premise, claim).await? };
     // The model is surest on one sentence, so a contradiction has to hold on the closest one alone too.
     let is_contradicted = near >= SAME_SUBJECT
         && reading.contradiction >= CONTRADICTION_CHANCE
         && (evidence.len() == 1
             || models.entail(&premise::text_of(&evidence[..1], statements), claim).await?.contradiction
                 >= CONTRADICTION_CHANCE);
-    Ok(Signals { features, disagreement, is_contradicted })
+    Ok(Signals { features: features(reading), disagreement, is_contradicted })
 }
 
 /// Whether another source's statement is about the same thing as a claim, and says otherwise.

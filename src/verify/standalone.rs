@@ -76,7 +76,7 @@ pub async fn fitting_row(models: &Models, claim: &str, sources: Vec<String>) -> 
     if evidence.is_empty() {
         return Ok(Value::Null);
     }
-    let signals = judge::signals(models, &claim, &statements, &evidence).await?;
+    let signals = judge::signals(models, &claim, &statements, &evidence, false).await?;
     let is_overruled = signals.disagreement.is_some()
         || signals.is_contradicted
         || !can_judge(&claim, &premise::text_of(&evidence, &statements));
