@@ -7,7 +7,7 @@ const PATIENCE_MS = 45_000;
 const all = (selector, root = document) => [...root.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
 
 /** @type {(url: string, method?: string) => Promise<HTMLElement>} */
-async function fetched(url, method = "GET") {
+export async function fetched(url, method = "GET") {
   const response = await fetch(url, { method, signal: AbortSignal.timeout(PATIENCE_MS) });
   if (!response.ok) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html").body;
@@ -104,6 +104,21 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (control.matches("a, button")) control.click();
   else control.focus();
+});
+
+// Files dropped anywhere go to the page's file field, and a question's are named beside it.
+const fileField = () => all("input[type=file]").findLast((field) => field.closest("form")?.checkVisibility());
+document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && fileField() && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  const field = fileField();
+  if (!(field instanceof HTMLInputElement) || !event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  field.files = event.dataTransfer.files;
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+});
+document.addEventListener("change", ({ target }) => {
+  const output = target instanceof HTMLInputElement && target.closest(".attach")?.querySelector("output");
+  if (output) output.textContent = [...(target.files ?? [])].map((file) => file.name).join(", ");
 });
 
 const settle = () => (showLocalTimes(), suggest());

@@ -48,14 +48,13 @@ pub fn results(random: &mut Rng, count: usize) -> Vec<Evidence> {
     let result = |rank| {
         let document = Arc::new(chunk::chunk(html::main_content(&page(random, PARAGRAPHS)).unwrap()));
         Evidence {
-            url: format!("https://example.org/{rank}"),
-            origin: Origin::Page,
-            metadata: document.page.metadata.clone(),
-            document,
-            fetched: jiff::Timestamp::UNIX_EPOCH,
             rank,
-            copies: Vec::new(),
-            excerpts: Vec::new(),
+            ..Evidence::new(
+                format!("https://example.org/{rank}"),
+                Origin::Page,
+                document.page.metadata.clone(),
+                document,
+            )
         }
     };
     (0..count).map(result).collect()

@@ -6,9 +6,9 @@ use futures::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{App, Refused, Run};
+use super::{App, Refused, Run, Upload};
 use crate::{
-    domain::{Event, Focus, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User},
+    domain::{Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User},
     pipeline::{Background, Listener},
     store::{self, Opening, Store, Stored},
     write::follow_up::Exchange,
@@ -30,6 +30,8 @@ pub struct Ask {
     /// The name of a saved set to add to the question's controls.
     pub set: Option<String>,
     pub place: Place,
+    /// To attach to the thread.
+    pub files: Vec<Upload>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -46,12 +48,23 @@ pub enum Place {
 
 impl App {
     pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
-        let Ask { mut question, set, place } = ask;
+        let Ask { mut question, set, place, files } = ask;
         if let Some(name) = set {
             question.scope.add(self.saved_set(user, &name).await?);
         }
-        let question = self.checked(question)?;
-        let seat = self.seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let mut question = self.checked(question)?;
+        self.resolve_collections(user, &mut question.scope).await?;
+        // Research has seats of its own, so it never takes those of quick questions.
+        let seats = if question.mode == Mode::Research { &self.research_seats } else { &self.seats };
+        let seat = seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let files = self.parse(user, files).await?;
+        let unread: Vec<String> = files
+            .iter()
+            .filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.read.as_ref().err()?)))
+            .collect();
+        if !unread.is_empty() && unread.len() == files.len() {
+            return Err(Refused::invalid("unreadable_file", unread.join(" ")));
+        }
         let is_new_thread = matches!(place, Place::NewThread | Place::Private);
         let (thread, position) = match place {
             Place::NewThread => (store::new_id(), None),
@@ -83,7 +96,14 @@ impl App {
         {
             return Err(Refused::NotFound("thread"));
         }
+        if !files.is_empty() {
+            self.attach_parsed(user, &thread, files).await?;
+        }
+        let barring;
+        (background.shelves, barring) = self.shelves(user, &thread, &mut question).await?;
         let run = Arc::new(Run::new(id, thread, question.text.clone()));
+        let notices = unread.into_iter().map(|message| Notice::new("unreadable_file", message)).chain(barring);
+        notices.for_each(|notice| run.emit(Event::Notice(notice)));
         self.running.lock().insert(run.id.clone(), run.clone());
         tokio::spawn(self.clone().answer(run.clone(), question, background, seat));
         Ok(run)
@@ -134,8 +154,10 @@ impl App {
             };
             // After a failure the next round tries again, and the final save reports it.
             match recording.await {
-                Ok(true) => recorded += events.len(),
-                Ok(false) => run.stop(),
+                Ok(wish) => {
+                    recorded += events.len();
+                    wish.into_iter().for_each(|wish| run.grant(wish));
+                }
                 Err(error) => tracing::debug!("{error}"),
             }
         }

@@ -6,7 +6,7 @@ use super::{App, Refused, Run, answering::RECORDING_INTERVAL, input};
 use crate::{
     domain::{Answer, Event, Page, Source, Status, Thread, Turn, User},
     pipeline::Listener,
-    store::{self, Store, Stored},
+    store::{self, Store, Stored, Wish},
 };
 
 const PRIVATE_FOR: Duration = Duration::from_secs(60 * 60);
@@ -18,8 +18,8 @@ fn found(is_found: bool) -> Result<(), Refused> {
 }
 
 impl App {
-    /// Of a thread or an answer. Private ones have a store of their own, in memory.
-    pub(super) async fn store_of(&self, id: &str) -> Stored<&Store> {
+    /// Of a thread, an answer or a collection. Private ones have a store of their own, in memory.
+    pub async fn store_of(&self, id: &str) -> Stored<&Store> {
         if Thread::is_private(id) { self.private.get_or_try_init(Store::in_memory).await } else { Ok(&self.store) }
     }
 
@@ -71,6 +71,14 @@ impl App {
         Ok(run)
     }
 
+    /// The process that writes the answer hears of it at once if it is this one, and otherwise through the store.
+    pub async fn wish(self: &Arc<Self>, user: &User, id: &str, wish: Wish) -> Result<Arc<Run>, Refused> {
+        let run = self.follow(user, id).await?;
+        run.grant(wish);
+        self.store_of(id).await?.wish(id, wish).await?;
+        Ok(run)
+    }
+
     async fn catch_up(&self, run: &Run, seen: &mut usize) -> Stored<()> {
         let events = self.store.events(&run.id, *seen).await?;
         *seen += events.len();
@@ -82,10 +90,7 @@ impl App {
     async fn mirror(self: Arc<Self>, user: User, run: Arc<Run>, mut seen: usize) {
         let mirroring = async {
             while run.is_followed() {
-                if tokio::time::timeout(RECORDING_INTERVAL, run.stopped()).await.is_ok() {
-                    self.store.ask_to_stop(&run.id).await?;
-                    tokio::time::sleep(RECORDING_INTERVAL).await;
-                }
+                tokio::time::sleep(RECORDING_INTERVAL).await;
                 self.catch_up(&run, &mut seen).await?;
                 let answer = self.turn(&user, &run.id).await?.answer;
                 if answer.status != Status::Running {

@@ -77,7 +77,8 @@ impl App {
 
     /// Gives its name as it is stored.
     pub async fn save_set(&self, user: &User, set: SavedSet) -> Result<String, Refused> {
-        let set = SavedSet { name: name(&set.name)?, scope: scope(set.scope)? };
+        let mut set = SavedSet { name: name(&set.name)?, scope: scope(set.scope)? };
+        self.resolve_collections(user, &mut set.scope).await?;
         if self.store.saved_sets(user).await?.iter().filter(|other| other.name != set.name).count() >= MAX_SAVED_SETS {
             let message = format!("At most {MAX_SAVED_SETS} sets can be saved. Delete one under Settings.");
             return Err(Refused::invalid("too_many_sets", message));

@@ -1,27 +1,35 @@
 //! Wires the pipeline to the store. Every way in, from the browser to the terminal, goes through `App`.
 
 mod answering;
+mod collections;
 mod history;
+mod indexing;
 mod input;
 mod refused;
 mod run;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
-use futures::FutureExt;
 use moka::{policy::EvictionPolicy, sync::Cache};
 use parking_lot::Mutex;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{Notify, OnceCell, Semaphore};
 
 pub use answering::{Ask, Place};
+pub use collections::{NewCollection, Upload, Uploaded};
 pub use refused::Refused;
 pub use run::Run;
 
 use crate::{
     config::Settings,
-    domain::Problem,
+    domain::{Collection, Problem},
     pipeline::Pipeline,
-    store::Store,
+    store::{Store, Wish},
     verify::{self, Check},
 };
 
@@ -36,16 +44,33 @@ pub struct App {
     /// The latest answers' events, for a client that resumes just after the end.
     finished: Cache<String, Arc<Run>>,
     seats: Arc<Semaphore>,
+    research_seats: Arc<Semaphore>,
     /// For work other than answers.
     side_seats: Semaphore,
+    /// The collection that `IBID_DOCS` names.
+    docs: Option<Collection>,
+    has_read_folders: AtomicBool,
+    has_been_ready: AtomicBool,
+    has_pending: Notify,
 }
 
 impl App {
-    pub async fn open(settings: Settings, documents_url: Option<String>) -> Result<Arc<Self>, String> {
+    pub async fn open(settings: Settings) -> Result<Arc<Self>, String> {
         let weigh = |_: &String, run: &Arc<Run>| run.bytes().try_into().unwrap_or(u32::MAX);
+        let (pipeline, docs) =
+            (Pipeline::new(&settings)?, settings.search.docs.as_deref().map(indexing::from_setting).transpose()?);
+        let store = Store::in_folder(&settings.server.data_folder()).await.map_err(|error| error.to_string())?;
+        if let Some(docs) = &docs {
+            store.add_collection(docs).await.map_err(|error| error.to_string())?;
+        }
         Ok(Arc::new(Self {
-            pipeline: Pipeline::new(&settings, documents_url)?,
-            store: Store::in_folder(&settings.server.data_folder()).await.map_err(|error| error.to_string())?,
+            pipeline,
+            store,
+            docs,
+            has_read_folders: AtomicBool::new(false),
+            has_been_ready: AtomicBool::new(false),
+            has_pending: Notify::new(),
+            research_seats: Arc::new(Semaphore::new(settings.research.max_research)),
             private: OnceCell::new(),
             seats: Arc::new(Semaphore::new(settings.server.max_answers)),
             side_seats: Semaphore::new(settings.server.max_answers),
@@ -59,29 +84,30 @@ impl App {
         }))
     }
 
-    /// Waits until the models are loaded and the documents indexed, and logs what could not be.
+    /// Waits until the models are loaded, and logs what could not be.
     pub async fn warm_up(&self) {
         if let Err(error) = self.pipeline.models.load().await {
             tracing::warn!(
                 "{error} Without the models, passages are ranked by keywords (BM25) and sentences go unchecked."
             );
         }
-        if let Some(folder) = &self.pipeline.folder
-            && let Err(problem) = folder.indexed().await
-        {
-            tracing::warn!("{}", problem.message);
-        }
     }
 
     /// Whether questions can be answered at full quality.
-    pub fn readiness(&self) -> Result<(), Problem> {
+    pub async fn readiness(&self) -> Result<(), Problem> {
         self.pipeline.models.readiness().map_err(|error| Problem::new("models_not_ready", error))?;
-        let Some(folder) = &self.pipeline.folder else { return Ok(()) };
-        folder
-            .indexed()
-            .now_or_never()
-            .ok_or_else(|| Problem::new("documents_indexing", "Your documents are still being indexed."))?
-            .map(drop)
+        let Some(docs) = &self.docs else { return Ok(()) };
+        // Later changes are indexed while questions go on being answered.
+        if !self.has_been_ready.load(Ordering::Relaxed) {
+            let has_read = self.has_read_folders.load(Ordering::Relaxed);
+            if !has_read
+                || self.store.pending_in(&[&docs.id]).await.map_err(|error| Refused::from(error).problem())? > 0
+            {
+                return Err(Problem::new("documents_indexing", "Your documents are still being indexed."));
+            }
+            self.has_been_ready.store(true, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     pub async fn check(&self, claim: &str, sources: Vec<String>) -> Result<Check, Refused> {
@@ -97,8 +123,9 @@ impl App {
     /// Stops every answer, and waits until each has been saved.
     pub async fn stop_all(&self) {
         self.seats.close();
+        self.research_seats.close();
         let runs: Vec<_> = self.running.lock().values().cloned().collect();
-        runs.iter().for_each(|run| run.stop());
+        runs.iter().for_each(|run| run.grant(Wish::Stop));
         futures::future::join_all(runs.iter().map(|run| run.finished())).await;
     }
 }

@@ -8,6 +8,8 @@ pub enum Refused {
     Invalid { code: &'static str, message: String },
     #[error("There is no such {0}. It may have been deleted, or have expired.")]
     NotFound(&'static str),
+    #[error("{0}")]
+    Forbidden(&'static str),
     #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
     Busy,
     #[error(transparent)]
@@ -25,6 +27,7 @@ impl Refused {
         let code = match self {
             Self::Invalid { code, .. } => code,
             Self::NotFound(_) => "not_found",
+            Self::Forbidden(_) => "forbidden",
             Self::Busy => "busy",
             Self::Model(_) => "models_not_ready",
             Self::Store(_) => "store_failed",

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use futures::Stream;
+use futures::{Stream, future::BoxFuture};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -10,6 +10,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::{
     domain::{Answer, Document, Event, Problem, Stage, Status},
     pipeline::Listener,
+    store::Wish,
 };
 
 pub struct Run {
@@ -17,6 +18,7 @@ pub struct Run {
     pub thread: String,
     log: watch::Sender<Log>,
     stop: CancellationToken,
+    hurry: CancellationToken,
     started: Instant,
     /// Sources that the store does not have yet.
     pub(super) unsaved: Mutex<Vec<Arc<Document>>>,
@@ -49,6 +51,10 @@ impl Listener for Run {
     fn keep(&self, document: Arc<Document>) {
         self.unsaved.lock().push(document);
     }
+
+    fn hurried(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.hurry.cancelled())
+    }
 }
 
 impl Run {
@@ -58,6 +64,7 @@ impl Run {
             thread: thread.clone(),
             log: watch::Sender::default(),
             stop: CancellationToken::new(),
+            hurry: CancellationToken::new(),
             started: Instant::now(),
             unsaved: Mutex::default(),
         };
@@ -117,8 +124,11 @@ impl Run {
         Arc::strong_count(self) > 1 || self.log.receiver_count() > 0
     }
 
-    pub fn stop(&self) {
-        self.stop.cancel();
+    pub(super) fn grant(&self, wish: Wish) {
+        match wish {
+            Wish::Stop => self.stop.cancel(),
+            Wish::AnswerNow => self.hurry.cancel(),
+        }
     }
 
     /// For a client whose hanging up should stop the answer.

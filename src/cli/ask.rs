@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, IsTerminal, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
@@ -10,9 +11,12 @@ use futures::StreamExt;
 
 use super::{Failure, Outcome};
 use crate::{
-    app::{App, Ask, Place},
+    app::{Ask, Place},
     config::Settings,
-    domain::{Answer, Event, Focus, Length, Origin, Progress, Question, Recency, Scope, Settled, Status, User},
+    domain::{
+        Answer, Event, Focus, Length, Mode, Origin, Progress, Question, Recency, Scope, Settled, Status, StepState,
+        User, Within,
+    },
 };
 
 #[derive(Args)]
@@ -35,6 +39,18 @@ pub struct Arguments {
     /// Leave out these sites
     #[arg(long, value_delimiter = ',', value_name = "DOMAINS")]
     exclude_domains: Vec<String>,
+    /// Search the web, your documents, or both
+    #[arg(long, default_value = "both")]
+    within: Within,
+    /// Of your documents, search only these collections
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    collections: Vec<String>,
+    /// Attach a file to the thread; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// Answer at once, or search several times and write a report
+    #[arg(long, default_value = "quick")]
+    mode: Mode,
     /// Add the controls of a saved set
     #[arg(long, value_name = "NAME")]
     set: Option<String>,
@@ -53,21 +69,43 @@ pub struct Arguments {
 }
 
 pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
-    let Arguments { focus, recency, include_domains, exclude_domains, set, model, length, json, .. } = arguments;
-    let app = App::open(settings, None).await.map_err(Failure::Usage)?;
-    let scope = Scope { focus, recency, include_domains, exclude_domains };
+    let Arguments {
+        focus,
+        recency,
+        include_domains,
+        exclude_domains,
+        within,
+        collections,
+        mode,
+        set,
+        model,
+        length,
+        json,
+        ..
+    } = arguments;
+    let app = super::open(settings).await?;
+    let scope = Scope { focus, recency, include_domains, exclude_domains, within, collections };
     let question =
-        app.checked(Question { text: arguments.question.join(" "), scope, model, length, without: Vec::new() })?;
+        app.checked(Question { text: arguments.question.join(" "), scope, mode, model, length, without: Vec::new() })?;
     let place =
         arguments.thread.map_or(if arguments.private { Place::Private } else { Place::NewThread }, Place::After);
-    app.warm_up().await;
-    let run = app.ask(&User::local(), Ask { question, set, place }).await?;
+    let mut files = Vec::new();
+    for path in &arguments.attach {
+        files.push(super::collection::upload_of(&app, path).await.map_err(Failure::Usage)?);
+    }
+    super::prepare(&app).await?;
+    let run = app.ask(&User::local(), Ask { question, set, place, files }).await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;
     while let Some((_, event)) = events.next().await {
-        if let Event::Progress(progress) = &event {
+        // Once there is text, it is on the same screen.
+        if let (Event::Progress(progress), false) = (&event, has_text) {
             show_progress(progress);
+        }
+        if let Event::Plan { steps } = &event {
+            let begun = steps.iter().filter(|step| step.state == StepState::Searching);
+            begun.for_each(|step| eprintln!("Round {}: {}", step.round, step.question));
         }
         let fresh = settled.apply(&event);
         if !json {
@@ -108,16 +146,11 @@ fn unescaped(markdown: &str) -> String {
     if markdown.trim_start().starts_with("```") {
         return markdown.to_owned();
     }
-    let mut chars = markdown.chars();
-    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
+    crate::text::markdown::unescaped(markdown)
 }
 
 /// On a terminal each count of pages overwrites the last.
 fn show_progress(progress: &Progress) {
-    // By then the text is on the same screen.
-    if *progress == Progress::Checking {
-        return;
-    }
     let overwrite = io::stderr().is_terminal() && matches!(progress, Progress::Reading { done: 1.., .. });
     eprintln!("{}{}…", if overwrite { "\x1b[A\x1b[K" } else { "" }, progress.label());
 }
@@ -133,7 +166,11 @@ fn write_sources(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
         let date = source.published.as_ref().map(|date| format!(" ({date})")).unwrap_or_default();
         let snippet = if source.origin == Origin::Snippet { " (search snippet)" } else { "" };
         let link = source.passages.first().map_or(&source.url, |passage| &passage.link);
-        writeln!(output, "\n[{}] {}{date}{snippet}\n    {link}", source.n, crate::text::one_line(&source.title))?;
+        // A document's link works only on ibid's own pages, so its name serves better here.
+        let page = link.rsplit_once("#page=").map(|(_, page)| format!(", page {page}")).unwrap_or_default();
+        let place =
+            if source.origin == Origin::Document { crate::text::one_line(&source.site) + &page } else { link.clone() };
+        writeln!(output, "\n[{}] {}{date}{snippet}\n    {place}", source.n, crate::text::one_line(&source.title))?;
     }
     Ok(())
 }

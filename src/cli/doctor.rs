@@ -1,15 +1,16 @@
 //! `ibid doctor`: tries each configured part, and says what to change.
 
-use std::process::ExitCode;
+use std::{collections::HashMap, process::ExitCode};
 
 use super::{Failure, Outcome};
 use crate::{
+    app::{App, Refused},
     config::Settings,
+    domain::User,
     extract::{Extractor, Label},
     models::chat::{Chat, Prompt},
     pipeline::Pipeline,
     search::Query,
-    store::Store,
 };
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ impl Report {
 }
 
 pub async fn run(settings: Settings) -> Outcome {
-    let pipeline = Pipeline::new(&settings, None).map_err(Failure::Failed)?;
+    let pipeline = Pipeline::new(&settings).map_err(Failure::Failed)?;
     let mut report = Report::default();
     for (part, finding) in pipeline.models.examine().await {
         report.line(part, finding);
@@ -37,26 +38,21 @@ pub async fn run(settings: Settings) -> Outcome {
     report.line("page parser", parsed.map(|_| "a worker process read a trial page".to_owned()));
 
     let providers = pipeline.searcher.examine(&Query::new("ocean tides", 3)).await;
-    if providers.is_empty() && pipeline.folder.is_none() {
+    if providers.is_empty() && settings.search.docs.is_none() {
         report.line("search", Err("There is nowhere to search. Set IBID_SEARCH or IBID_DOCS."));
     }
     for (provider, found) in providers {
         report.line(provider, found.map(|count| format!("{count} results for a trial search")));
     }
-    if let Some(folder) = &pipeline.folder {
-        report.line(
-            "documents",
-            match folder.indexed().await {
-                Ok(0) => {
-                    Err("The folder has no HTML, Markdown, text or PDF file that can be read. Check IBID_DOCS."
-                        .to_owned())
-                }
-                indexed => indexed.map(|count| format!("{count} indexed")).map_err(|problem| problem.message),
-            },
-        );
+    match App::open(settings.clone()).await {
+        Ok(app) => {
+            report.line("history", Ok::<_, String>(settings.server.data_folder().display().to_string()));
+            if let Err(error) = examine_documents(&app, &mut report).await {
+                report.line("documents", Err(error));
+            }
+        }
+        Err(error) => report.line("stored data", Err(error)),
     }
-    let folder = settings.server.data_folder();
-    report.line("history", Store::in_folder(&folder).await.map(|_| folder.display().to_string()));
     for chat in &pipeline.chats {
         examine_chat(chat, &mut report).await;
     }
@@ -66,6 +62,21 @@ pub async fn run(settings: Settings) -> Outcome {
         );
     }
     Ok(if report.has_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused> {
+    app.read_changes(&mut HashMap::new()).await?;
+    for collection in app.collections(&User::local()).await? {
+        let totals = app.store.totals(&collection.id).await?;
+        let is_empty = collection.folder.is_some() && totals.documents == 0;
+        let empty = is_empty
+            .then(|| "The folder has no PDF, Word, HTML, Markdown, text or CSV file that can be read.".to_owned());
+        report.line(
+            &format!("documents in {}", collection.name),
+            collection.problem.or(empty).map_or(Ok(totals.summary()), Err),
+        );
+    }
+    Ok(())
 }
 
 async fn examine_chat(chat: &Chat, report: &mut Report) {

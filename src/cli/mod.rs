@@ -1,12 +1,13 @@
 //! The commands.
 
 mod ask;
+mod collection;
 mod doctor;
 mod eval;
 mod fit_data;
 mod read;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{collections::HashMap, io::IsTerminal, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
@@ -14,10 +15,13 @@ use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::Subscriber
 use crate::{
     app::{App, Refused},
     config::{self, Settings},
+    domain::User,
     extract::worker,
     models::Models,
     server,
 };
+
+const INDEXING_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Subcommand)]
 enum Commands {
@@ -27,6 +31,9 @@ enum Commands {
     Ask(ask::Arguments),
     /// Print the cleaned text of files or pages
     Read(read::Arguments),
+    /// Manage collections of your own documents
+    #[command(subcommand)]
+    Collection(collection::Command),
     /// Manage the local models
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -114,6 +121,7 @@ fn run() -> Outcome {
             Commands::Serve => serve(settings).await,
             Commands::Ask(arguments) => ask::run(settings, arguments).await,
             Commands::Read(arguments) => read::run(&settings, arguments).await,
+            Commands::Collection(command) => collection::run(&*open(settings).await?, &User::local(), command).await,
             Commands::Models(ModelsCommand::Fetch) => fetch_models(&settings).await,
             Commands::Doctor => doctor::run(settings).await,
             Commands::Eval(arguments) => eval::run(settings, arguments).await,
@@ -121,18 +129,41 @@ fn run() -> Outcome {
         }
     });
     // A name lookup that hangs must not hold up the exit.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(2));
+    runtime.shutdown_timeout(Duration::from_secs(2));
     outcome
+}
+
+async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
+    App::open(settings).await.map_err(Failure::Usage)
+}
+
+/// Loads the models and indexes what has changed, before a command asks. Embedding goes on meanwhile if it takes long.
+async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
+    app.warm_up().await;
+    app.read_changes(&mut HashMap::new()).await.map_err(Refused::from)?;
+    let slow = async {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        eprintln!("Indexing your documents…");
+        tokio::time::sleep(INDEXING_PATIENCE).await;
+    };
+    tokio::select! {
+        _ = app.embed_pending() => {}
+        () = slow => eprintln!("note: `ibid collection index` finishes the indexing."),
+    }
+    let indexing = app.clone();
+    tokio::spawn(async move { indexing.keep_indexing().await });
+    Ok(())
 }
 
 async fn serve(settings: Settings) -> Outcome {
     let (address, base) = (settings.server.listen, settings.server.base_path.clone());
-    let app = App::open(settings, Some(server::documents_url(&base))).await.map_err(Failure::Usage)?;
+    let app = open(settings).await?;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| {
         Failure::Failed(format!("cannot listen on {address} ({error}). Set IBID_LISTEN to another address or port."))
     })?;
     app.store.abandon_open_answers().await.map_err(Refused::from)?;
+    app.drop_unused_folders().await.map_err(Refused::from)?;
     tracing::info!("serving on http://{}{base}/", listener.local_addr()?);
     if !address.ip().is_loopback() {
         tracing::warn!(
@@ -140,7 +171,7 @@ async fn serve(settings: Settings) -> Outcome {
         );
     }
     let warming = app.clone();
-    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep()) });
+    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
     server::serve(app.clone(), listener).await;
     app.store.close().await;
     Ok(ExitCode::SUCCESS)

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// HTML, PDF, Markdown or text
+    /// HTML, PDF, Word, Markdown, CSV or text
     #[arg(required = true, value_name = "FILE_OR_URL")]
     sources: Vec<PathBuf>,
     /// Print a line of JSON for each

@@ -27,6 +27,8 @@ pub struct Settings {
     pub fetch: FetchSettings,
     #[command(flatten, next_help_heading = "Chat model")]
     pub chat: ChatSettings,
+    #[command(flatten, next_help_heading = "Research mode")]
+    pub research: ResearchSettings,
     #[command(flatten, next_help_heading = "Local models")]
     pub models: ModelSettings,
 }
@@ -60,6 +62,9 @@ pub struct ServerSettings {
     /// The largest request to the API
     #[arg(id = "max_request_mb", long = "max-request-mb", default_value = "1", value_name = "MB", value_parser = values::megabytes)]
     pub max_request_bytes: usize,
+    /// The most that one person's uploads may take
+    #[arg(id = "uploads_mb", long = "uploads-mb", default_value = "2000", value_name = "MB", value_parser = values::megabytes)]
+    pub upload_bytes: usize,
     /// What to log: error, warn, info or debug
     #[arg(long, default_value = "info", value_name = "LEVEL")]
     pub log: tracing::Level,
@@ -97,7 +102,7 @@ pub struct FetchSettings {
     /// The largest HTML or text page, unpacked
     #[arg(id = "max_page_mb", long = "max-page-mb", default_value = "10", value_name = "MB", value_parser = values::megabytes)]
     pub max_page_bytes: usize,
-    /// The largest PDF
+    /// The largest PDF or Word file
     #[arg(id = "max_pdf_mb", long = "max-pdf-mb", default_value = "30", value_name = "MB", value_parser = values::megabytes)]
     pub max_pdf_bytes: usize,
     /// Memory for cleaned pages
@@ -116,6 +121,9 @@ pub struct ChatSettings {
     /// The server's API key
     #[arg(long, value_name = "KEY")]
     pub llm_key: Option<Secret>,
+    /// Whether the server is outside your own network [default: judged by its address]
+    #[arg(long, value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new())]
+    pub llm_hosted: Option<bool>,
     /// The model's window
     #[arg(long, default_value = "4096", value_name = "TOKENS", value_parser = values::count)]
     pub llm_context: usize,
@@ -131,6 +139,25 @@ pub struct ChatSettings {
     /// The most that source text and its labels may take of the prompt
     #[arg(long, default_value = "2000", value_name = "TOKENS", value_parser = values::count)]
     pub evidence_tokens: usize,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ResearchSettings {
+    /// Rounds of searching
+    #[arg(long, default_value = "3", value_name = "COUNT", value_parser = values::count)]
+    pub research_rounds: usize,
+    /// Pages read
+    #[arg(long, default_value = "80", value_name = "COUNT", value_parser = values::count)]
+    pub research_pages: usize,
+    /// The chat model's tokens, read and written
+    #[arg(long, default_value = "30000", value_name = "TOKENS", value_parser = values::count)]
+    pub research_tokens: usize,
+    /// The time for searching, after which the report is written
+    #[arg(long, default_value = "300", value_name = "SECONDS", value_parser = values::seconds)]
+    pub research_timeout: Duration,
+    /// Reports in progress at once; more are refused
+    #[arg(long, default_value = "4", value_name = "COUNT", value_parser = values::count)]
+    pub max_research: usize,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -184,7 +211,7 @@ pub fn cores() -> usize {
 impl FetchSettings {
     /// The most bytes that a file with this start may have.
     pub fn size_limit(&self, start: &[u8]) -> usize {
-        if is_pdf(start) { self.max_pdf_bytes } else { self.max_page_bytes }
+        if is_pdf(start) || start.starts_with(b"PK\x03\x04") { self.max_pdf_bytes } else { self.max_page_bytes }
     }
 }
 

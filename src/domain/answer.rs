@@ -22,6 +22,8 @@ pub struct Answer {
     pub skipped: Vec<Skip>,
     pub notices: Vec<Notice>,
     pub searches: Vec<Search>,
+    /// Empty but in research mode.
+    pub plan: Vec<Step>,
     /// The chat model that wrote it; none for an answer made of quotations.
     pub model: Option<String>,
     /// Set when the answer ends, if it states anything.
@@ -102,6 +104,27 @@ pub struct PageRead {
     pub reused: bool,
 }
 
+/// One search of a piece of research.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub question: String,
+    /// From 1. A later round uses what the earlier ones found.
+    pub round: usize,
+    /// Whether it follows a name that was read, rather than asking a part of the question.
+    pub lead: bool,
+    pub state: StepState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepState {
+    Waiting,
+    Searching,
+    Found,
+    NotFound,
+    Skipped,
+}
+
 /// In milliseconds from the question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
@@ -134,6 +157,7 @@ impl Search {
 #[serde(tag = "stage", rename_all = "lowercase")]
 pub enum Progress {
     Rewriting,
+    Planning,
     Searching,
     Reading { done: usize, total: usize },
     Ranking,
@@ -145,6 +169,7 @@ impl Progress {
     pub fn stage(&self) -> &'static str {
         match self {
             Self::Rewriting => "Rewriting",
+            Self::Planning => "Planning",
             Self::Searching => "Searching",
             Self::Reading { .. } => "Reading",
             Self::Ranking => "Ranking",
@@ -172,6 +197,7 @@ impl Answer {
                 self.progress = Some(progress);
             }
             Event::Rewritten { question } => self.rewritten = Some(question),
+            Event::Plan { steps } => self.plan = steps,
             Event::Read { pages } => self.read.extend(pages),
             Event::Related { questions } => self.related = questions,
             Event::Searched(search) => self.searches.push(search),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Notice, PageRead, Progress, Search, Sentence, Skip, Source};
+use super::{Answer, Notice, PageRead, Progress, Search, Sentence, Skip, Source, Step};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", content = "data", rename_all = "lowercase")]
@@ -15,6 +15,10 @@ pub enum Event {
     Progress(Progress),
     Rewritten {
         question: String,
+    },
+    /// Replaces the plan.
+    Plan {
+        steps: Vec<Step>,
     },
     Searched(Search),
     Read {
@@ -47,7 +51,13 @@ pub enum Event {
 impl Event {
     /// Those that change what is shown while an answer is being written.
     #[cfg(feature = "hydrate")]
-    pub const NAMES: [&str; 7] = ["started", "progress", "sources", "text", "sentence", "reset", "done"];
+    pub const NAMES: [&str; 8] = ["started", "progress", "plan", "sources", "text", "sentence", "reset", "done"];
+
+    #[cfg(feature = "ssr")]
+    pub fn of_part(sentence: usize, part: &super::Part) -> Self {
+        let cite = if let super::Part::Cite(n) = part { Some(*n) } else { None };
+        Self::Text { sentence, text: part.markdown(), cite }
+    }
 
     /// The name and the JSON data of a server-sent event.
     #[cfg(feature = "ssr")]

@@ -1,6 +1,8 @@
 //! The vocabulary that every layer shares, the browser included.
 
 mod answer;
+#[cfg(feature = "ssr")]
+mod collection;
 mod event;
 pub mod formula;
 #[cfg(feature = "ssr")]
@@ -16,18 +18,19 @@ mod source;
 #[cfg(feature = "ssr")]
 mod thread;
 
-pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status};
+pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
 pub use sentence::{Part, Sentence};
 pub use source::{Origin, Quote, Reference, Source};
 #[cfg(feature = "ssr")]
 pub use {
     answer::{Problem, Stage},
+    collection::{Collection, DocumentSummary, Totals},
     event::Settled,
     hit::Hit,
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Passage, Unit},
-    question::{Focus, Length, Question, Recency, SavedSet, Scope},
+    question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, Within},
     sentence::{Draft, Verdict},
     thread::{Share, Thread, ThreadSummary, Turn, User},
 };

@@ -2,10 +2,12 @@
 
 use std::{ops::Range, sync::Arc};
 
+use serde::{Deserialize, Serialize};
+
 use super::{BlockKind, Metadata, Origin, Page};
 
 /// A chunked page. It is the same for every question, so it is what the page cache holds.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Document {
     pub page: Page,
     pub units: Vec<Unit>,
@@ -16,7 +18,7 @@ pub struct Document {
 }
 
 /// The least that can be quoted: a sentence, a table's row, or some lines of code.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
     pub span: Range<usize>,
     pub block: usize,
@@ -24,7 +26,7 @@ pub struct Unit {
     pub table_header: Option<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Passage {
     pub units: Range<usize>,
     /// The block of the nearest heading above.
@@ -44,6 +46,8 @@ pub struct Evidence {
     /// Its place among the search results, from 0.
     pub rank: usize,
     pub copies: Vec<String>,
+    /// Passages that the index found by meaning, each with its cosine.
+    pub similar: Vec<(usize, f32)>,
     /// What ranking chose from it, best first.
     pub excerpts: Vec<Excerpt>,
 }
@@ -77,6 +81,22 @@ impl Document {
 }
 
 impl Evidence {
+    /// Read just now, and first among the results.
+    pub fn new(url: String, origin: Origin, metadata: Metadata, document: Arc<Document>) -> Self {
+        let fetched = jiff::Timestamp::now();
+        Self {
+            url,
+            origin,
+            metadata,
+            document,
+            fetched,
+            rank: 0,
+            copies: Vec::new(),
+            similar: Vec::new(),
+            excerpts: Vec::new(),
+        }
+    }
+
     /// The start of a heading, unless it only repeats the title.
     pub fn heading_text(&self, heading: Option<usize>) -> Option<&str> {
         let text = self.document.block_text(heading?);

@@ -8,6 +8,7 @@ pub struct Question {
     pub text: String,
     #[serde(flatten)]
     pub scope: Scope,
+    pub mode: Mode,
     /// One of the configured models, or `NO_MODEL`. With none, the first.
     pub model: Option<String>,
     pub length: Length,
@@ -23,6 +24,26 @@ pub struct Scope {
     pub recency: Option<Recency>,
     pub include_domains: Vec<String>,
     pub exclude_domains: Vec<String>,
+    pub within: Within,
+    /// Their ids. With none, all that the asker may see.
+    pub collections: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Within {
+    #[default]
+    Both,
+    Web,
+    Documents,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Quick,
+    Research,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +90,9 @@ impl Scope {
     pub fn add(&mut self, saved: Scope) {
         if self.focus == Focus::default() {
             self.focus = saved.focus;
+        }
+        if self.within == Within::default() && self.collections.is_empty() {
+            (self.within, self.collections) = (saved.within, saved.collections);
         }
         self.recency = self.recency.or(saved.recency);
         self.include_domains.extend(saved.include_domains);

@@ -3,17 +3,18 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Answer, Question, Search, Status};
+use super::{Answer, Question, Search, Status, Within};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct User {
     pub id: String,
+    pub is_admin: bool,
 }
 
 impl User {
     /// Whoever uses an ibid that has no sign-in.
     pub fn local() -> Self {
-        Self { id: "local".to_owned() }
+        Self { id: "local".to_owned(), is_admin: true }
     }
 }
 
@@ -62,7 +63,10 @@ impl Turn {
         answer.searches.retain(|search| search.provider != Search::DOCUMENTS);
         answer.sources.iter_mut().for_each(|source| source.copies.retain(is_public));
         self.question.without.retain(is_public);
-        (answer.status != Status::Running && !answer.uses_documents()).then_some(self)
+        self.question.scope.collections.clear();
+        // Research within documents makes its later searches of their words.
+        let is_public = !answer.uses_documents() && self.question.scope.within != Within::Documents;
+        (answer.status != Status::Running && is_public).then_some(self)
     }
 
     /// A suggestion may be sent to a search provider, so none is made from the words of the user's documents.

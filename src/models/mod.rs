@@ -13,7 +13,7 @@ mod workers;
 
 use std::{sync::Arc, time::Duration};
 
-use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, future::try_join_all};
 use moka::sync::Cache;
 
 pub use entailer::Entailment;
@@ -112,9 +112,28 @@ impl Models {
         self.workers.is_idle()
     }
 
+    fn embedder_for(&self, english: bool) -> &Slot<Embedder> {
+        if english { &self.embedder } else { &self.multilingual }
+    }
+
+    pub fn embedder_name(&self, english: bool) -> &str {
+        &self.embedder_for(english).name
+    }
+
+    /// Behind all other work, and past the cache.
+    pub async fn embed_for_index(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        let model = self.embedder_for(english).get(Duration::MAX).await?;
+        let jobs = texts
+            .into_iter()
+            .map(|text| model.run(&self.workers, Priority::Indexing, move |session| session.embed(&text)));
+        // A few at a time, so that no long line forms for a model with few sessions.
+        let jobs: Vec<_> = jobs.collect();
+        futures::stream::iter(jobs).buffered(2 * self.workers.threads).try_collect().await
+    }
+
     /// Vectors of unit length, in the order of `texts`.
     pub async fn embed(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
-        let model = if english { &self.embedder } else { &self.multilingual }.get(LOAD_PATIENCE).await?;
+        let model = self.embedder_for(english).get(LOAD_PATIENCE).await?;
         let model = &model;
         try_join_all(texts.into_iter().map(|text| async move {
             let key = terms::hash((english, &text));
@@ -149,6 +168,11 @@ impl Models {
         }))
         .await
     }
+}
+
+/// Puts the work's model jobs behind those of quick answers.
+pub async fn as_research<T>(work: impl Future<Output = T>) -> T {
+    workers::DEMOTED.scope(Priority::Research, work).await
 }
 
 pub fn cosine(a: &[f32], b: &[f32]) -> f32 {

@@ -33,9 +33,8 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
         // Higher levels depend on the processor, and the folder may be copied to another machine.
         builder(runtime, GraphOptimizationLevel::Level2)?
             .with_optimized_model_path(draft.path().join(GRAPH))
-            .and_then(|builder| {
-                builder.with_config_entry("session.optimized_model_external_initializers_file_name", "weights")
-            })
+            .map_err(|error| error.to_string())?
+            .with_config_entry("session.optimized_model_external_initializers_file_name", "weights")
             .map_err(|error| error.to_string())?
             .commit_from_file(original)?;
         std::fs::set_permissions(draft.path(), runtime.prepared.metadata()?.permissions())?;
@@ -46,6 +45,6 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
 }
 
 fn builder(runtime: &Runtime, level: GraphOptimizationLevel) -> Result<SessionBuilder, Failure> {
-    let builder = Session::builder(&runtime.environment)?.with_intra_threads(1);
-    Ok(builder.and_then(|builder| builder.with_optimization_level(level)).map_err(|error| error.to_string())?)
+    let builder = Session::builder(&runtime.environment)?.with_intra_threads(1).map_err(|error| error.to_string())?;
+    Ok(builder.with_optimization_level(level).map_err(|error| error.to_string())?)
 }

@@ -48,7 +48,7 @@ enum State<S> {
 pub struct Slot<S> {
     loader: Arc<Loader>,
     role: Role,
-    name: String,
+    pub name: String,
     copies: usize,
     state: watch::Sender<State<S>>,
 }

@@ -10,18 +10,25 @@ use std::{
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
-/// Someone waiting for their first word goes ahead of checks on words already shown.
+/// Someone waiting for their first word goes ahead of checks on words already shown, and both ahead of long jobs.
 #[derive(Clone, Copy)]
 pub enum Priority {
     Ranking,
     Checking,
+    Research,
+    Indexing,
+}
+
+tokio::task_local! {
+    /// Set around work whose jobs must all wait for those of quick answers.
+    pub static DEMOTED: Priority;
 }
 
 type Job = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
 struct Queues {
-    jobs: Mutex<[VecDeque<Job>; 2]>,
+    jobs: Mutex<[VecDeque<Job>; 4]>,
     filled: Condvar,
 }
 
@@ -52,6 +59,7 @@ impl Workers {
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, result) = oneshot::channel();
+        let priority = DEMOTED.try_with(|demoted| *demoted).unwrap_or(priority);
         self.queues.jobs.lock()[priority as usize].push_back(Box::new(move || {
             if !reply.is_closed() {
                 let _ = reply.send(job());
@@ -61,8 +69,9 @@ impl Workers {
         result.await.ok()
     }
 
+    /// Whether no quick answer has a job waiting.
     pub fn is_idle(&self) -> bool {
-        self.queues.jobs.lock().iter().all(VecDeque::is_empty)
+        self.queues.jobs.lock()[..Priority::Research as usize].iter().all(VecDeque::is_empty)
     }
 }
 
@@ -81,6 +90,25 @@ impl Queues {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn a_quick_answer_goes_ahead_of_research_and_indexing() {
+        let (workers, order) = (Workers::start(1), Arc::new(Mutex::new(Vec::new())));
+        let (release, held) = std::sync::mpsc::channel::<()>();
+        let job = |priority, name| {
+            let order = order.clone();
+            workers.run(priority, move || order.lock().push(name))
+        };
+        tokio::join!(
+            biased;
+            workers.run(Priority::Ranking, move || held.recv()),
+            job(Priority::Indexing, "indexing"),
+            DEMOTED.scope(Priority::Research, job(Priority::Ranking, "research")),
+            job(Priority::Checking, "quick"),
+            async { drop(release) },
+        );
+        assert_eq!(*order.lock(), ["quick", "research", "indexing"]);
+    }
 
     #[tokio::test]
     async fn a_panic_costs_one_job() {

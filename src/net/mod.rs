@@ -9,7 +9,7 @@ use reqwest::{Client, ClientBuilder, Proxy, Response, header::HeaderMap, redirec
 use url::{Host, Url};
 
 pub use domains::DomainFilter;
-pub use guard::{Guard, PrivateAddress};
+pub use guard::{Guard, PrivateAddress, is_public, literal};
 
 use crate::config::FetchSettings;
 

@@ -71,7 +71,7 @@ impl Asking<'_> {
     /// Text goes out as it comes. Each finished sentence is checked meanwhile, and settles in its turn.
     async fn stream(&self, chat: &Chat, reply: Reply, sources: &[Evidence]) -> Result<Status, ChatError> {
         let checker = Checker::new(&self.pipeline.models, sources);
-        let mut writing = written(reply, sources.len()).boxed().fuse();
+        let mut writing = written(reply, sources.len(), self.most_bytes).boxed().fuse();
         let (mut checks, mut context) = (FuturesOrdered::new(), Context::default());
         let (mut declines, mut failure, mut unchecked) = (None, None, None);
         let (mut is_flat_refusal, mut has_support) = (false, false);
@@ -126,18 +126,25 @@ impl Asking<'_> {
     }
 
     fn emit_part(&self, sentence: usize, part: &Part) {
-        let cite = if let Part::Cite(n) = part { Some(*n) } else { None };
-        self.emit(Event::Text { sentence, text: part.markdown(), cite });
+        self.emit(Event::of_part(sentence, part));
     }
 }
 
 /// The reply as parts and sentences. An error comes last, after all that arrived before it.
-pub(super) fn written(mut reply: Reply, sources: usize) -> impl futures::Stream<Item = Result<Written, ChatError>> {
+pub(super) fn written(
+    mut reply: Reply,
+    sources: usize,
+    most_bytes: usize,
+) -> impl futures::Stream<Item = Result<Written, ChatError>> {
     async_stream::try_stream! {
-        let mut reader = ReplyReader::new(sources);
+        let (mut reader, mut bytes) = (ReplyReader::new(sources), 0);
         let ending = loop {
             match reply.next().await {
-                Ok(Some(text)) => for written in reader.push(&text) { yield written },
+                Ok(Some(_)) if bytes > most_bytes => break Err(ChatError::Endless),
+                Ok(Some(text)) => for written in reader.push(&text) {
+                    bytes += if let Written::Part(_, part) = &written { part.markdown().len() } else { 0 };
+                    yield written;
+                },
                 other => break other,
             }
         };

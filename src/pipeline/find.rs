@@ -7,10 +7,11 @@ use url::Url;
 
 use super::Asking;
 use crate::{
-    domain::{Event, Evidence, Hit, Page, Problem, Search, Source},
+    domain::{Event, Evidence, Hit, Page, Problem, Search, Source, Within},
     net::DomainFilter,
     search::Query,
     text::{self, terms},
+    write::follow_up,
 };
 
 const MAX_NAMED_PAGES: usize = 10;
@@ -74,8 +75,21 @@ impl Asking<'_> {
         Ok(leads)
     }
 
+    /// Whether the person has said what to read.
+    pub(super) fn is_pointed(&self, named: &[Url]) -> bool {
+        !named.is_empty() || self.shelves.iter().any(|shelf| shelf.attachments().is_some())
+    }
+
     fn is_only_about(&self, named: &[Url]) -> bool {
         !named.is_empty() && terms::term_set(&self.words).len() < 3
+    }
+
+    /// "Summarise this" with a file attached is no query.
+    fn wants_the_web(&self) -> bool {
+        let is_about_files = self.is_pointed(&[]) && follow_up::keywords(&self.words).is_empty();
+        self.question.scope.within != Within::Documents
+            && !is_about_files
+            && !self.pipeline.searcher.names(self.question.scope.focus).is_empty()
     }
 
     async fn search(&self, named: &[Url]) -> Result<Leads, Problem> {
@@ -84,12 +98,12 @@ impl Asking<'_> {
         if self.is_only_about(named) {
             return Ok(leads);
         }
-        let has_web = !self.pipeline.searcher.names(self.question.scope.focus).is_empty();
-        if !has_web && self.pipeline.folder.is_none() && named.is_empty() {
-            return Err(Problem::new(
-                "no_search",
-                "There is nowhere to search. Set IBID_SEARCH or IBID_DOCS, or put a page's address in the question.",
-            ));
+        if !self.wants_the_web() && self.shelves.is_empty() && named.is_empty() {
+            let advice = match self.question.scope.within {
+                Within::Documents => "Add documents under Documents, or search the web.",
+                _ => "Set IBID_SEARCH or IBID_DOCS, or put a page's address in the question.",
+            };
+            return Err(Problem::new("no_search", format!("There is nowhere to search. {advice}")));
         }
         let (web, documents) = tokio::join!(self.search_web(), self.search_documents());
         let failures = [
@@ -106,6 +120,9 @@ impl Asking<'_> {
     }
 
     async fn search_web(&self) -> Result<Vec<Hit>, Problem> {
+        if !self.wants_the_web() {
+            return Ok(Vec::new());
+        }
         let (mut domains, operator) = (self.domains(), &self.pipeline.operator_domains);
         domains.exclude.extend_from_slice(&operator.exclude);
         if domains.include.is_empty() {
@@ -130,12 +147,15 @@ impl Asking<'_> {
     }
 
     async fn search_documents(&self) -> Result<Vec<Evidence>, Problem> {
-        // Someone who names sites wants those sites only.
-        let Some(folder) = self.pipeline.folder.as_ref().filter(|_| self.question.scope.include_domains.is_empty())
-        else {
+        if self.shelves.is_empty() {
             return Ok(Vec::new());
-        };
-        let found = folder.search(&self.words, self.pipeline.results, self.pipeline.search_timeout).await?;
+        }
+        let failed =
+            |cause: String| Problem::new("documents_failed", format!("Your documents could not be searched. {cause}"));
+        let found = tokio::time::timeout(self.pipeline.search_timeout, self.retrieve()).await;
+        let found = found
+            .map_err(|_| failed("It took too long. Ask again.".to_owned()))?
+            .map_err(|error| failed(error.to_string()))?;
         let sites = found.iter().filter_map(|evidence| evidence.metadata.site.clone()).collect();
         self.emit(Event::Searched(Search { provider: Search::DOCUMENTS.to_owned(), query: self.words.clone(), sites }));
         Ok(found)

@@ -183,13 +183,8 @@ fn evidence(hit: &Hit, rank: usize, read: &Read, origin: Origin) -> Evidence {
         site: Some(host),
     };
     Evidence {
-        url: read.url.to_string(),
-        origin,
-        metadata,
-        document: read.document.clone(),
         fetched: read.fetched,
         rank,
-        copies: Vec::new(),
-        excerpts: Vec::new(),
+        ..Evidence::new(read.url.to_string(), origin, metadata, read.document.clone())
     }
 }

@@ -30,6 +30,12 @@ pub enum ReadError {
     File(String),
 }
 
+impl From<std::io::Error> for ReadError {
+    fn from(error: std::io::Error) -> Self {
+        Self::File(error.to_string())
+    }
+}
+
 impl ReadError {
     pub fn is_forbidden(&self) -> bool {
         matches!(self, Self::Fetch(error) if error.is_forbidden())
@@ -143,22 +149,31 @@ impl Library {
     }
 
     pub async fn read_file(&self, path: &Path) -> Result<Arc<Document>, ReadError> {
-        let unreadable = |error: std::io::Error| ReadError::File(error.to_string());
-        let most = self.settings.max_pdf_bytes.max(self.settings.max_page_bytes) as u64;
-        let mut bytes = Vec::new();
-        tokio::fs::File::open(path)
-            .await
-            .map_err(unreadable)?
-            .take(most + 1)
-            .read_to_end(&mut bytes)
-            .await
-            .map_err(unreadable)?;
-        let limit = self.settings.size_limit(&bytes);
+        self.read_bytes(&path.file_name().unwrap_or_default().to_string_lossy(), &self.file(path).await?).await
+    }
+
+    pub async fn read_bytes(&self, name: &str, bytes: &[u8]) -> Result<Arc<Document>, ReadError> {
+        let limit = self.settings.size_limit(bytes);
         if bytes.len() > limit {
             return Err(FetchError::TooLarge(limit).into());
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        chunked(self.extractor.extract(&Label { content_type: None, name }, &bytes).await?).await
+        chunked(self.extractor.extract(&Label { content_type: None, name: name.to_owned() }, bytes).await?).await
+    }
+
+    /// `root` is a real path. A file that has become a link out of it is refused.
+    pub async fn file_within(&self, root: &Path, path: &str) -> Result<Vec<u8>, ReadError> {
+        let real = tokio::fs::canonicalize(root.join(path)).await?;
+        if !(real.starts_with(root) && real.is_file()) {
+            return Err(ReadError::File("it is not a file inside the folder".to_owned()));
+        }
+        self.file(&real).await
+    }
+
+    /// Stops just past the largest size that is allowed.
+    pub async fn file(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+        let (most, mut bytes) = (self.settings.max_pdf_bytes.max(self.settings.max_page_bytes) as u64, Vec::new());
+        tokio::fs::File::open(path).await?.take(most + 1).read_to_end(&mut bytes).await?;
+        Ok(bytes)
     }
 }
 

@@ -1,27 +1,32 @@
 //! The order of the stages: search, read, rank, write. It reports through events, and returns how the answer ended.
 
 mod compose;
+mod documents;
 mod find;
-mod folder;
 mod gather;
 mod library;
+mod research;
 mod thread;
 
 use std::{sync::Arc, time::Duration};
 
-pub use folder::Folder;
+use futures::future::BoxFuture;
+use tokio::sync::watch;
+
+pub use documents::{Shelf, document_url};
 pub use library::Library;
 pub use thread::Background;
 
 use crate::{
-    config::Settings,
-    domain::{Document, Event, Evidence, Excerpt, Notice, Problem, Progress, Question, Quote, Source, Status},
-    models::{Models, chat::Chat},
+    config::{ResearchSettings, Settings},
+    domain::{Document, Event, Evidence, Excerpt, Mode, Notice, Problem, Progress, Question, Quote, Source, Status},
+    models::{self, Models, chat::Chat},
     net::{self, DomainFilter},
     rank::{self, Ranking, Relevance},
     search::Searcher,
     text::{language::Language, quoting},
     write::{
+        follow_up,
         prompt::{self, Brief},
         related,
     },
@@ -29,6 +34,8 @@ use crate::{
 
 /// Enough to show that the nearest passages are not an answer.
 const CLOSEST_TOKENS: usize = 400;
+/// Long jobs wait this long for quick answers to end, and then take a turn.
+const GIVING_WAY: Duration = Duration::from_secs(5);
 
 /// Hears how an answer is going.
 pub trait Listener: Sync {
@@ -36,12 +43,14 @@ pub trait Listener: Sync {
 
     /// Takes the text of a source, before the event that names it.
     fn keep(&self, document: Arc<Document>);
+
+    /// Ends when the reader wants research to answer from what it has.
+    fn hurried(&self) -> BoxFuture<'_, ()>;
 }
 
 pub struct Pipeline {
     pub searcher: Searcher,
     pub library: Arc<Library>,
-    pub folder: Option<Folder>,
     pub models: Models,
     /// The default comes first.
     pub chats: Vec<Chat>,
@@ -50,9 +59,14 @@ pub struct Pipeline {
     search_timeout: Duration,
     page_timeout: Duration,
     evidence_tokens: usize,
+    research: ResearchSettings,
+    base_path: String,
+    /// The number of quick answers under way.
+    quick: watch::Sender<usize>,
 }
 
 /// One question on its way through the stages.
+#[derive(Clone)]
 struct Asking<'a> {
     pipeline: &'a Pipeline,
     question: &'a Question,
@@ -60,6 +74,9 @@ struct Asking<'a> {
     words: String,
     brief: Brief<'a>,
     chat: Option<&'a Chat>,
+    shelves: &'a [Shelf],
+    /// Of the model's text.
+    most_bytes: usize,
     listener: &'a dyn Listener,
 }
 
@@ -70,18 +87,11 @@ struct Findings {
 }
 
 impl Pipeline {
-    /// `documents_url` is what a document's path is appended to in a citation. With none, it is the folder's own.
-    pub fn new(settings: &Settings, documents_url: Option<String>) -> Result<Self, String> {
+    pub fn new(settings: &Settings) -> Result<Self, String> {
         let services = net::service_client(&settings.fetch)?;
         let library = Arc::new(Library::new(&settings.fetch)?);
         Ok(Self {
             searcher: Searcher::new(&settings.search, services.clone())?,
-            folder: settings
-                .search
-                .docs
-                .as_deref()
-                .map(|path| Folder::open(path, documents_url, library.clone()))
-                .transpose()?,
             library,
             models: Models::new(&settings.models),
             chats: Chat::all(&settings.chat, &services)?,
@@ -93,11 +103,23 @@ impl Pipeline {
             search_timeout: settings.search.search_timeout,
             page_timeout: settings.fetch.page_timeout,
             evidence_tokens: settings.chat.evidence_tokens,
+            research: settings.research.clone(),
+            base_path: settings.server.base_path.clone(),
+            quick: watch::Sender::new(0),
         })
     }
 
     pub fn model_names(&self) -> Vec<String> {
         self.chats.iter().map(|chat| chat.model.clone()).collect()
+    }
+
+    pub fn chat_for(&self, question: &Question) -> Option<&Chat> {
+        self.chats.iter().find(|chat| question.model.as_ref().is_none_or(|model| *model == chat.model))
+    }
+
+    /// For work that shares the chat model or the parsers with quick answers.
+    pub async fn give_way(&self) {
+        let _ = tokio::time::timeout(GIVING_WAY, self.quick.subscribe().wait_for(|count| *count == 0)).await;
     }
 
     pub async fn answer(
@@ -107,21 +129,38 @@ impl Pipeline {
         listener: &dyn Listener,
     ) -> Result<Status, Problem> {
         let emit = |event| listener.emit(event);
-        let Background { instructions, earlier, pages } = background;
-        let chat = self.chats.iter().find(|chat| question.model.as_ref().is_none_or(|model| *model == chat.model));
+        let Background { instructions, earlier, pages, shelves } = background;
+        let chat = self.chat_for(question);
         let (words, named) = find::split_addresses(&question.text);
         let rewritten = if named.is_empty() { thread::rewritten(chat, &words, &earlier, &emit).await } else { None };
         rewritten.iter().for_each(|question| emit(Event::Rewritten { question: question.clone() }));
         let words = rewritten.clone().unwrap_or(words);
+        // A question that is asked again may be answered in the same words, and "Tell me more" may not.
+        let said = if rewritten.is_some() { follow_up::said(&earlier) } else { String::new() };
         let brief = Brief {
             question: &question.text,
             rewritten: rewritten.as_deref(),
             earlier: &earlier,
+            said: &said,
             language: Language::of(&words),
             length: question.length,
             instructions: &instructions,
         };
-        let asking = Asking { pipeline: self, question, words, brief, chat, listener };
+        let asking = Asking {
+            pipeline: self,
+            question,
+            words,
+            brief,
+            chat,
+            shelves: &shelves,
+            most_bytes: usize::MAX,
+            listener,
+        };
+        if question.mode == Mode::Research {
+            return models::as_research(asking.research(&named, pages)).await;
+        }
+        self.quick.send_modify(|count| *count += 1);
+        scopeguard::defer! { self.quick.send_modify(|count| *count -= 1); }
         emit(Event::Progress(Progress::Searching));
         let leads = asking.find(&named, pages).await?;
         if leads.is_empty() {
@@ -134,9 +173,9 @@ impl Pipeline {
                 format!("Passages were ranked by keywords (BM25) where a model was missing. {error}"),
             )));
         }
-        // A model can judge a weak match for itself. A page that the person named is relevant by their word.
+        // A model can judge a weak match for itself. What the person named or attached is relevant by their word.
         let least = if chat.is_some() { Relevance::Weak } else { Relevance::Fair };
-        if findings.ranking.relevance < least && (named.is_empty() || findings.ranking.passages.is_empty()) {
+        if findings.ranking.relevance < least && (!asking.is_pointed(&named) || findings.ranking.passages.is_empty()) {
             asking.present(&findings, CLOSEST_TOKENS);
             return Ok(asking.decline(
                 "not_in_sources",

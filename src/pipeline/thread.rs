@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::{Asking, Pipeline, compose};
+use super::{Asking, Pipeline, Shelf, compose};
 use crate::{
     chunk,
-    domain::{Answer, Event, Evidence, Metadata, Page, Progress, Source},
+    domain::{Answer, Event, Evidence, Metadata, Page, Progress, Source, Within},
     models::chat::{Chat, Prompt},
     text::dates,
     write::{
@@ -21,6 +21,8 @@ use crate::{
 const REWRITING_PATIENCE: Duration = Duration::from_secs(12);
 const SUGGESTING_PATIENCE: Duration = Duration::from_secs(30);
 const MOST_SENTENCES: usize = 6;
+/// Enough for a model that thinks aloud before it says so.
+const MOST_BYTES: usize = 20_000;
 
 #[derive(Default)]
 pub struct Background {
@@ -30,6 +32,7 @@ pub struct Background {
     pub earlier: Vec<Exchange>,
     /// Their sources, as they were read.
     pub pages: Vec<(Source, Page)>,
+    pub shelves: Vec<Shelf>,
 }
 
 /// None if the question stands alone.
@@ -53,7 +56,7 @@ pub(super) async fn rewritten(
 /// A short reply, without any thinking. It is empty if the model fails or is slow.
 pub(super) async fn sentences(chat: &Chat, prompt: &Prompt, patience: Duration) -> Vec<String> {
     let reading = async {
-        let mut written = compose::written(chat.open(prompt).await.ok()?, 0).boxed();
+        let mut written = compose::written(chat.open(prompt).await.ok()?, 0, MOST_BYTES).boxed();
         let mut sentences = Vec::new();
         while sentences.len() < MOST_SENTENCES {
             match written.try_next().await {
@@ -86,6 +89,7 @@ impl Asking<'_> {
             let published = source.published.as_deref().and_then(dates::parse);
             let permits = |url| self.domains().permits(&url) && self.pipeline.operator_domains.permits(&url);
             source.url.parse().is_ok_and(permits)
+                && self.question.scope.within != Within::Documents
                 && !self.question.without.contains(&source.url)
                 && published.zip(since).is_none_or(|(published, since)| published >= since)
         });
@@ -101,20 +105,13 @@ impl Asking<'_> {
 }
 
 fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
-    Evidence {
-        metadata: Metadata {
-            title: source.title,
-            author: source.author,
-            site: Some(source.site),
-            published: source.published.as_deref().and_then(dates::parse),
-            reference: source.reference,
-        },
-        url: source.url,
-        origin: source.origin,
-        document: Arc::new(chunk::chunk(page)),
-        fetched: source.fetched.parse().unwrap_or_default(),
-        rank,
-        copies: Vec::new(),
-        excerpts: Vec::new(),
-    }
+    let metadata = Metadata {
+        title: source.title,
+        author: source.author,
+        site: Some(source.site),
+        published: source.published.as_deref().and_then(dates::parse),
+        reference: source.reference,
+    };
+    let fetched = source.fetched.parse().unwrap_or_default();
+    Evidence { fetched, rank, ..Evidence::new(source.url, source.origin, metadata, Arc::new(chunk::chunk(page))) }
 }

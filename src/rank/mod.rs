@@ -27,6 +27,7 @@ const CLEAR_ANSWERS: usize = 2;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
 const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
+const PARAPHRASE: f32 = 0.4;
 const MANY_PASSAGES: usize = 12;
 const SHORT_BYTES: usize = 100;
 const SENTENCE_WEIGHT: f32 = 0.4;
@@ -67,7 +68,7 @@ impl Scored {
 }
 
 /// How well the best passage matches the question.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relevance {
     OffTopic,
     /// On the topic, but unlikely to hold the answer.
@@ -83,6 +84,25 @@ pub struct Ranking {
     pub relevance: Relevance,
     /// Why a stage was left out.
     pub degraded: Option<ModelError>,
+}
+
+impl Ranking {
+    /// The best of each in turn. Each comes with the length of its list of evidence, and the lists are to be joined.
+    pub fn interleaved<'a>(rankings: impl Iterator<Item = (&'a Self, usize)>) -> Self {
+        let (mut placed, mut offset, mut relevance) = (Vec::new(), 0, Relevance::OffTopic);
+        for (ranking, length) in rankings {
+            placed.extend(
+                ranking
+                    .passages
+                    .iter()
+                    .map(|scored| Scored { evidence: scored.evidence + offset, ..scored.clone() })
+                    .enumerate(),
+            );
+            (offset, relevance) = (offset + length, relevance.max(ranking.relevance));
+        }
+        placed.sort_by_key(|(place, _)| *place);
+        Self { passages: placed.into_iter().map(|(_, scored)| scored).collect(), relevance, degraded: None }
+    }
 }
 
 /// Ranks for one question, again and again as pages arrive, without repeating the models' work.
@@ -128,7 +148,11 @@ impl<'a> Ranker<'a> {
             }
         }
         passages.sort_by(|a, b| b.score().total_cmp(&a.score()));
-        Ranking { relevance: relevance(&passages), passages, degraded }
+        // A passage in other words than the question's misleads both the reranker and the count of shared terms.
+        let is_paraphrased =
+            found.iter().flat_map(|evidence| &evidence.similar).any(|(_, cosine)| *cosine >= PARAPHRASE);
+        let relevance = relevance(&passages).max(if is_paraphrased { Relevance::Fair } else { Relevance::OffTopic });
+        Ranking { relevance, passages, degraded }
     }
 
     fn worth(&self, document: &Document, unit: usize) -> f32 {
@@ -157,9 +181,10 @@ impl<'a> Ranker<'a> {
         let question = text::first_chars(self.question, QUESTION_CHARS).to_owned();
         // Where words match poorly, they cannot be trusted to pick the part.
         let words = if english { EMBEDDED_WORDS } else { usize::MAX };
-        let texts = [question].into_iter().chain(passages.iter().map(|scored| self.gist(found, scored, words)));
+        let unknown = passages.iter().filter(|scored| scored.cosine.is_none());
+        let texts = [question].into_iter().chain(unknown.map(|scored| self.gist(found, scored, words)));
         let embeddings = self.models.embed(english, texts.collect()).await?;
-        for (scored, embedding) in passages.iter_mut().zip(&embeddings[1..]) {
+        for (scored, embedding) in passages.iter_mut().filter(|scored| scored.cosine.is_none()).zip(&embeddings[1..]) {
             scored.cosine = Some(cosine(&embeddings[0], embedding));
         }
         passages.sort_by(|a, b| b.early().total_cmp(&a.early()));

@@ -28,7 +28,9 @@ pub fn pack(
     for (place_in_ranking, scored) in ranking.passages.iter().enumerate() {
         let (evidence, passage) = (&found[scored.evidence], passage(found, scored));
         let document = &evidence.document;
-        let place = sources.iter().position(|source| source.url == evidence.url);
+        let place = sources
+            .iter()
+            .position(|source| source.url == evidence.url && source.document.page.text == document.page.text);
         let has_heading =
             place.is_some_and(|place| sources[place].excerpts.iter().any(|excerpt| excerpt.heading == passage.heading));
         let heading = evidence.heading_text(passage.heading).filter(|_| !has_heading);
@@ -54,7 +56,8 @@ pub fn pack(
                 _ => units.end -= 1,
             }
         }
-        if units.is_empty() {
+        let is_given = place.is_some_and(|place| sources[place].excerpts.iter().any(|excerpt| excerpt.units == units));
+        if units.is_empty() || is_given {
             continue;
         }
         budget -= cost(&units);

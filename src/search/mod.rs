@@ -1,6 +1,5 @@
 //! Asks the providers in order until one has results. A provider that refuses is rested, and the answer says so.
 
-pub mod documents;
 mod health;
 mod provider;
 mod providers;

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 const BUNDLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/ibid_bg.wasm"));
 pub const HAS_BUNDLE: bool = !BUNDLE.is_empty();
 
-const ASSETS: [(&str, &str, &[u8]); 6] = [
+const ASSETS: [(&str, &str, &[u8]); 7] = [
     (
         "ibid.css",
         "text/css; charset=utf-8",
@@ -29,6 +29,7 @@ const ASSETS: [(&str, &str, &[u8]); 6] = [
     ("icon.svg", "image/svg+xml", include_bytes!("../../public/icon.svg")),
     ("boot.js", "text/javascript", include_bytes!("../../public/boot.js")),
     ("page.js", "text/javascript", include_bytes!("../../public/page.js")),
+    ("collection.js", "text/javascript", include_bytes!("../../public/collection.js")),
     ("ibid.js", "text/javascript", include_bytes!(concat!(env!("OUT_DIR"), "/ibid.js"))),
     ("ibid_bg.wasm", "application/wasm", BUNDLE),
 ];

@@ -34,6 +34,7 @@ impl From<Refused> for Refusal {
         let status = match refused {
             Refused::Invalid { .. } => StatusCode::BAD_REQUEST,
             Refused::NotFound(_) => StatusCode::NOT_FOUND,
+            Refused::Forbidden(_) => StatusCode::FORBIDDEN,
             Refused::Busy | Refused::Model(_) | Refused::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self { status, problem: refused.problem() }

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod body;
 mod error;
 mod guard;
 mod pages;
@@ -13,14 +14,18 @@ use axum::{
     extract::{DefaultBodyLimit, FromRequestParts, Request},
     http::request::Parts,
     middleware,
-    routing::{get, post},
+    routing::get,
     serve::Listener,
 };
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tokio::{net::TcpListener, sync::broadcast, task::JoinSet};
+use tokio::{
+    net::TcpListener,
+    sync::{Semaphore, broadcast},
+    task::JoinSet,
+};
 use tower::Layer;
 use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
 
@@ -28,6 +33,7 @@ use self::error::Refusal;
 use crate::{app::App, domain::User};
 
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+const UPLOADS_AT_ONCE: usize = 6;
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(300);
 /// Proxies such as nginx hold back a stream unless told not to.
 const UNBUFFERED: (&str, &str) = ("x-accel-buffering", "no");
@@ -36,6 +42,8 @@ struct Server {
     app: Arc<App>,
     /// Names each load of a page whose island has taken over from its streamed HTML.
     takeovers: broadcast::Sender<String>,
+    /// Each upload is held in memory while it is read.
+    upload_seats: Arc<Semaphore>,
 }
 
 type Shared = axum::extract::State<Arc<Server>>;
@@ -48,13 +56,13 @@ impl FromRequestParts<Arc<Server>> for User {
     }
 }
 
-pub fn documents_url(base: &str) -> String {
-    format!("{base}/documents/")
-}
-
 pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let base = app.settings.server.base_path.clone();
-    let router = router(Arc::new(Server { app: app.clone(), takeovers: broadcast::Sender::new(256) }));
+    let router = router(Arc::new(Server {
+        app: app.clone(),
+        takeovers: broadcast::Sender::new(256),
+        upload_seats: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+    }));
     let service = tower::util::MapRequestLayer::new(move |request| without_base(&base, request)).layer(router);
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
@@ -79,11 +87,7 @@ fn router(server: Arc<Server>) -> Router {
     pages::router(&server)
         .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
         .route("/readyz", get(api::ready))
-        .route("/api/v1/ask", post(api::ask))
-        .route("/api/v1/check", post(api::check))
-        .route("/api/v1/answers/{id}", get(api::answer))
-        .route("/api/v1/answers/{id}/events", get(api::events))
-        .route("/api/v1/answers/{id}/stop", post(api::stop))
+        .nest("/api/v1", api::router())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(api::wrong_method)
         .layer(DefaultBodyLimit::max(server.app.settings.server.max_request_bytes))

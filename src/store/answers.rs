@@ -16,6 +16,13 @@ const TITLE_CHARS: usize = 120;
 const TURNS: &str = "SELECT a.id, a.thread, a.position, a.asked, a.beat, a.suggested, a.question, a.answer \
     FROM answers a JOIN threads t ON t.id = a.thread";
 
+/// What someone has asked of an answer that another process may be writing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wish {
+    Stop = 1,
+    AnswerNow = 2,
+}
+
 pub struct Opening<'a> {
     pub id: &'a str,
     pub thread: &'a str,
@@ -61,12 +68,12 @@ impl Store {
         Ok(true)
     }
 
-    /// Records a heartbeat, and the events after the first `first`. False if the answer should stop.
-    pub async fn append(&self, id: &str, first: usize, events: &[Event]) -> Stored<bool> {
+    /// Records a heartbeat, and the events after the first `first`. A deleted answer is wished to stop.
+    pub async fn append(&self, id: &str, first: usize, events: &[Event]) -> Stored<Option<Wish>> {
         let mut transaction = self.pool.begin().await?;
-        let beat = query("UPDATE answers SET beat = $2 WHERE id = $1 AND must_stop = 0").bind(id).bind(now());
-        let goes_on = beat.execute(&mut *transaction).await?.rows_affected() > 0;
-        if goes_on && !events.is_empty() {
+        let beat = query_scalar("UPDATE answers SET beat = $2 WHERE id = $1 RETURNING must_stop").bind(id).bind(now());
+        let wish: Option<i64> = beat.fetch_optional(&mut *transaction).await?;
+        if wish.is_some() && !events.is_empty() {
             query(
                 "INSERT INTO events (answer, first, batch) VALUES ($1, $2, $3) \
                  ON CONFLICT (answer, first) DO UPDATE SET batch = excluded.batch",
@@ -78,7 +85,7 @@ impl Store {
             .await?;
         }
         transaction.commit().await?;
-        Ok(goes_on)
+        Ok([Wish::Stop, Wish::AnswerNow].into_iter().find(|known| *known as i64 == wish.unwrap_or(Wish::Stop as i64)))
     }
 
     /// The recorded events of an open answer, after the first `seen`.
@@ -89,8 +96,9 @@ impl Store {
         Ok(batches.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    pub async fn ask_to_stop(&self, id: &str) -> Stored<()> {
-        query("UPDATE answers SET must_stop = 1 WHERE id = $1").bind(id).execute(&self.pool).await?;
+    pub async fn wish(&self, id: &str, wish: Wish) -> Stored<()> {
+        let update = query("UPDATE answers SET must_stop = $2 WHERE id = $1 AND must_stop <> 1");
+        update.bind(id).bind(wish as i64).execute(&self.pool).await?;
         Ok(())
     }
 

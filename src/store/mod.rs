@@ -1,11 +1,14 @@
 //! What ibid keeps. The SQL is portable, and whatever belongs to someone is read and changed by owner.
 
 mod answers;
+mod collections;
+mod documents;
+mod index;
 mod pages;
 mod preferences;
 mod threads;
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -16,12 +19,17 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-pub use answers::{Opening, title_for};
+pub use answers::{Opening, Wish, title_for};
+pub use documents::{File, stamp};
+pub use index::{Matches, Place, Probe, quantised};
 
 use crate::text::terms;
 
 /// A released migration never changes: the database records its checksum.
-const MIGRATIONS: [(&str, &str); 1] = [("history", include_str!("migrations/1_history.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("history", include_str!("migrations/1_history.sql")),
+    ("collections", include_str!("migrations/2_collections.sql")),
+];
 const FILE: &str = "ibid.db";
 const PATIENCE: Duration = Duration::from_secs(10);
 /// With a write-ahead log, a killed program loses nothing, and a power cut only the last moments.
@@ -48,14 +56,16 @@ macro_rules! fails_with {
         }
     )*};
 }
-fails_with!(sqlx::Error, serde_json::Error, std::io::Error, tokio::task::JoinError);
+fails_with!(sqlx::Error, serde_json::Error, postcard::Error, std::io::Error, tokio::task::JoinError);
 
 pub type Stored<T> = Result<T, StoreError>;
 
+#[derive(Clone)]
 pub struct Store {
     pool: AnyPool,
+    index: index::Index,
     /// A database in memory lasts only while some connection to it is open.
-    _keeper: Option<tokio::sync::Mutex<AnyConnection>>,
+    _keeper: Option<Arc<tokio::sync::Mutex<AnyConnection>>>,
 }
 
 impl Store {
@@ -74,7 +84,7 @@ impl Store {
         let url = format!("sqlite:%2F{}?mode=rwc&vfs=memdb", new_id());
         sqlx::any::install_default_drivers();
         let keeper = AnyConnection::connect(&url).await?;
-        Ok(Self { _keeper: Some(keeper.into()), ..Self::open(&url, MEMORY_PRAGMAS).await? })
+        Ok(Self { _keeper: Some(Arc::new(keeper.into())), ..Self::open(&url, MEMORY_PRAGMAS).await? })
     }
 
     async fn open(url: &str, on_connect: &'static str) -> Stored<Self> {
@@ -93,7 +103,7 @@ impl Store {
             Migration::new(version, (*name).into(), MigrationType::Simple, sql, false)
         });
         match Migrator::with_migrations(migrations.collect()).run(&pool).await {
-            Ok(()) => Ok(Self { pool, _keeper: None }),
+            Ok(()) => Ok(Self { pool, index: index::Index::default(), _keeper: None }),
             Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer),
             Err(error) => Err(StoreError::Failed(error.to_string())),
         }

@@ -17,3 +17,8 @@ pub fn escaped(text: &str) -> String {
     }
     escaped
 }
+
+pub fn unescaped(markdown: &str) -> String {
+    let mut chars = markdown.chars();
+    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
+}

@@ -73,6 +73,13 @@ pub fn text_of(document: &Document, units: Range<usize>) -> String {
     text
 }
 
+/// A passage under its heading, or else its document's title.
+pub fn passage_text(document: &Document, passage: usize) -> String {
+    let passage = &document.passages[passage];
+    let heading = passage.heading.map_or(&*document.page.metadata.title, |heading| document.block_text(heading));
+    format!("{}\n{}", super::first_chars(heading, 120), text_of(document, passage.units.clone()))
+}
+
 /// A unit as a statement that stands alone: a row's cells are named by its header.
 pub fn statement_of(document: &Document, unit: usize) -> String {
     let words = document.unit_text(unit);

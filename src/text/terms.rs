@@ -84,9 +84,12 @@ fn each_gram(phrase: &str, found: &mut impl FnMut(&str)) {
     }
 }
 
+/// The index stores these, so the hash is FNV-1a, which never changes.
 pub fn hashed_terms(text: &str) -> Vec<u32> {
     let mut terms = Vec::new();
-    each_term(text, |term| terms.push(hash(term) as u32));
+    each_term(text, |term| {
+        terms.push(term.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
+    });
     terms
 }
 

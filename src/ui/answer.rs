@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::domain::{Origin, Progress, Source};
+use crate::domain::{Origin, Progress, Source, Step, StepState};
 
 pub fn byline(source: &Source) -> String {
     let snippet = (source.origin == Origin::Snippet).then(|| "search snippet".to_owned());
@@ -18,13 +18,37 @@ pub fn progress(progress: Option<&Progress>) -> AnyView {
     progress.map(|progress| view! { <p class="progress">{progress.label()}</p> }).into_any()
 }
 
-pub fn stop_button(base: &str, id: &str, stop: impl Fn(leptos::ev::SubmitEvent) + 'static) -> AnyView {
+/// `wish` is the last part of the address: `stop`, or `now` to make research write from what it has.
+pub fn wish_button(
+    base: &str,
+    id: &str,
+    wish: &'static str,
+    submit: impl Fn(leptos::ev::SubmitEvent) + 'static,
+) -> AnyView {
+    let (label, key) = if wish == "stop" { ("Stop", Some("s")) } else { ("Answer now", None) };
     view! {
-        <form class="stop" method="post" action=format!("{base}/answers/{id}/stop") on:submit=stop>
-            <button class="quiet" data-key="s">"Stop"</button>
+        <form class=wish method="post" action=format!("{base}/answers/{id}/{wish}") on:submit=submit>
+            <button class="quiet" data-key=key>{label}</button>
         </form>
     }
     .into_any()
+}
+
+pub fn plan(steps: &[Step]) -> AnyView {
+    let items = steps.iter().map(|step| {
+        let state = match step.state {
+            StepState::Waiting => "waiting",
+            StepState::Searching => "searching",
+            StepState::Found => "found",
+            StepState::NotFound => "not found",
+            StepState::Skipped => "skipped",
+        };
+        let round = if step.round > 1 { format!(", round {}", step.round) } else { String::new() };
+        view! { <li data-state=state><span dir="auto">{step.question.clone()}</span>" "<span class="byline">{state}{round}</span></li> }
+    });
+    (!steps.is_empty())
+        .then(|| view! { <ol class="plan" aria-label="Plan">{items.collect::<Vec<_>>()}</ol> })
+        .into_any()
 }
 
 pub fn source_cards(sources: &[Source]) -> AnyView {

@@ -26,16 +26,21 @@ pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
     let progress = Memo::new(move |_| answer.with(|answer| answer.progress.clone()));
     let sources = Memo::new(move |_| answer.with(|answer| answer.sources.clone()));
     let (base, id) = (StoredValue::new(base), StoredValue::new(id));
-    let stop = move |event: leptos::ev::SubmitEvent| {
-        if browser::post(&format!("{}/api/v1/answers/{}/stop", base.get_value(), id.get_value())) {
-            event.prevent_default();
-        }
+    let plan = Memo::new(move |_| answer.with(|answer| answer.plan.clone()));
+    let is_searching = Memo::new(move |_| answer.with(|answer| !answer.plan.is_empty() && answer.sources.is_empty()));
+    let button = move |wish: &'static str| {
+        answer::wish_button(&base.get_value(), &id.get_value(), wish, move |event| {
+            if browser::post(&format!("{}/api/v1/answers/{}/{wish}", base.get_value(), id.get_value())) {
+                event.prevent_default();
+            }
+        })
     };
     move || {
         has_started.get().then(|| {
             view! {
                 <div class="answer" data-finished=format!("{}/answers/{}/finished", base.get_value(), id.get_value())>
-                    {move || is_running.get().then(|| answer::stop_button(&base.get_value(), &id.get_value(), stop))}
+                    {move || is_running.get().then(|| button("stop"))}
+                    {move || (is_running.get() && is_searching.get()).then(|| (plan.with(|plan| answer::plan(plan)), button("now")))}
                     <div class="status" role="status">{move || progress.with(|progress| answer::progress(progress.as_ref()))}</div>
                     {move || sources.with(|sources| answer::source_cards(sources))}
                     <div class="prose" aria-busy=move || is_running.get().to_string()>{move || answer.with(prose)}</div>

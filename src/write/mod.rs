@@ -5,5 +5,6 @@ pub mod prompt;
 pub mod quotes;
 pub mod related;
 mod reply;
+pub mod research;
 
 pub use reply::{ReplyReader, Written};

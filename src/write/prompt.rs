@@ -41,11 +41,14 @@ static DECLINING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What the writer is asked, apart from the sources.
+#[derive(Clone)]
 pub struct Brief<'a> {
     pub question: &'a str,
     /// A follow-up, as it stands alone.
     pub rewritten: Option<&'a str>,
     pub earlier: &'a [Exchange],
+    /// Words that need not be quoted again.
+    pub said: &'a str,
     pub language: Language,
     pub length: Length,
     pub instructions: &'a str,

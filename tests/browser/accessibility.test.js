@@ -31,7 +31,7 @@ for (const [device, options] of [["a wide light screen", {}], ["a dark phone", {
     await shown(page, ".passage").first().click();
     await page.locator(".as-read").waitFor();
     await assertAccessible(page);
-    for (const path of ["history", "settings", "setup", ""]) {
+    for (const path of ["history", "settings", "setup", "collections", ""]) {
       await page.goto(url + path);
       await assertAccessible(page);
     }

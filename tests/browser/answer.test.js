@@ -1,7 +1,4 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { test } from "node:test";
 import { FACT, NO_MODEL, OTHER_FACT, PHONE, QUESTION, answered, assertOpenedAt, eventually, islandTookOver, open, says, shown } from "./support.js";
 
@@ -106,14 +103,9 @@ test("an error says what to do", async (t) => {
   assertClean();
 });
 
-test("the address bar asks, and a document's citation opens in ibid at the words", async (t) => {
-  const docs = mkdtempSync(join(tmpdir(), "ibid-docs-"));
-  t.after(() => rmSync(docs, { recursive: true }));
-  const filler = (from) => Array.from({ length: 80 }, (_, n) => `Lodger ${from + n} paid the rent.\n\n`).join("");
-  writeFileSync(join(docs, "notes.md"), `${filler(0)}## Sea\n\n${FACT}\n\n${filler(100)}`);
-  const { url, page, follow, assertClean } = await open(t, { settings: { IBID_SEARCH: "none", IBID_DOCS: docs, ...NO_MODEL } });
+test("the address bar asks", async (t) => {
+  const { url, page, assertClean } = await open(t, { settings: NO_MODEL });
   await page.goto(`${url}search?q=${encodeURIComponent(QUESTION)}`);
-  await page.reload();
-  await assertOpenedAt(await follow(() => page.locator(".chip").first().click()), "p:has-text('gravitational')");
+  await says(page, FACT);
   assertClean();
 });

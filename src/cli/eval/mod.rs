@@ -16,7 +16,7 @@ use clap::Args;
 use self::report::{FIGURES, Report, Scored};
 use super::{Failure, Outcome};
 use crate::{
-    app::{App, Ask, Place},
+    app::{Ask, Place},
     config::Settings,
     domain::{Question, User},
     text,
@@ -56,19 +56,19 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let wrong = |path: &Path, cause: String| Failure::Usage(format!("{}: {cause}", path.display()));
     let cases = cases::read(&file).map_err(|cause| wrong(&file, cause))?;
     let earlier = compare.map(|path| earlier_run(&path).map_err(|cause| wrong(&path, cause))).transpose()?;
-    let app = App::open(settings, None).await.map_err(Failure::Usage)?;
+    let app = super::open(settings).await?;
     // All are checked before any is asked, so that a late mistake does not waste a long run.
     let checked = cases.iter().map(|case| {
         app.checked(Question { text: case.question.clone(), ..Question::default() })
             .map_err(|refused| wrong(&file, format!("line {}: {refused}", case.line)))
     });
     let questions: Vec<Question> = checked.collect::<Result<_, _>>()?;
-    app.warm_up().await;
+    super::prepare(&app).await?;
 
     let (total, mut scores) = (cases.len(), Vec::new());
     for (case, question) in cases.into_iter().zip(questions) {
         let started = Instant::now();
-        let run = app.ask(&User::local(), Ask { question, set: None, place: Place::Private }).await?;
+        let run = app.ask(&User::local(), Ask { question, place: Place::Private, ..Ask::default() }).await?;
         let answer = run.finished().await;
         app.delete(&User::local(), &run.thread).await?;
         answer

@@ -27,6 +27,7 @@ use crate::{config::ChatSettings, net};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+const LOCAL_ENDINGS: [&str; 5] = [".localhost", ".local", ".internal", ".lan", ".home.arpa"];
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Thinking included. It ends a model that loops for ever.
 const MAX_REPLY_BYTES: usize = 400_000;
@@ -87,6 +88,16 @@ impl Chat {
 
     pub fn host(&self) -> &str {
         self.client.config().base.host_str().unwrap_or_default()
+    }
+
+    /// Whether prompts leave the user's own network.
+    pub fn is_hosted(&self) -> bool {
+        let is_local_name =
+            |name: &str| !name.contains('.') || LOCAL_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        let by_address =
+            || net::literal(&self.client.config().base).map_or(!is_local_name(self.host()), net::is_public);
+        // Ollama relays models with such names to its own servers.
+        self.settings.llm_hosted.unwrap_or_else(|| self.model.ends_with("cloud") || by_address())
     }
 
     /// What went wrong, and which setting to look at.

@@ -7,15 +7,16 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::{
-    Page, Visit,
-    fields::{Filled, QuestionFields},
-    html,
-};
+use super::{Page, Visit, fields::QuestionFields, html};
 use crate::{
     app::{Ask, Place, Refused},
-    domain::{Question, Thread},
-    server::{error::Refusal, guard},
+    domain::{Mode, Question, Thread},
+    server::{
+        body::{Filled, WithFiles},
+        error::Refusal,
+        guard,
+    },
+    store::Wish,
     ui::pages::home::{self, Draft, Purpose},
 };
 
@@ -32,7 +33,7 @@ impl Visit {
         let error = refusal.as_ref().map(|refusal| refusal.problem.message.clone());
         let draft = Draft { question: &ask.question, purpose, set: ask.set.as_deref().unwrap_or_default(), error };
         let recent = self.app.store.threads(&self.user, "", i64::MAX, RECENT_THREADS).await?;
-        let page = home::page(&self.site, &self.setup(), &self.choices().await?, draft, &recent);
+        let page = home::page(&self.site, &self.setup().await, &self.choices().await?, draft, &recent);
         match refusal {
             Some(refusal) => Ok(refusal.with_body(Html(page))),
             None => html(page),
@@ -85,11 +86,11 @@ pub async fn search(visit: Visit, method: Method, headers: HeaderMap, Filled(fie
     }
 }
 
-pub async fn ask(visit: Visit, Filled(fields): Filled<QuestionFields>) -> Page {
-    let mut ask = fields.ask();
-    if let Some(answer) = &fields.after {
+pub async fn ask(visit: Visit, form: WithFiles<QuestionFields>) -> Page {
+    let mut ask = Ask { files: form.files, ..form.fields.ask() };
+    if let Some(answer) = &form.fields.after {
         let turn = visit.app.turn(&visit.user, answer).await?;
-        ask.question = Question { text: ask.question.text, without: Vec::new(), ..turn.question };
+        ask.question = Question { text: ask.question.text, mode: Mode::Quick, without: Vec::new(), ..turn.question };
         ask.place = Place::After(turn.answer.thread);
     }
     visit.start(ask).await
@@ -106,14 +107,17 @@ pub async fn retry(visit: Visit, Path(id): Path<String>, Filled(again): Filled<A
     if let Some(source) = again.without.and_then(|n| turn.answer.source(n)) {
         turn.question.without.extend(source.copies.iter().chain([&source.url]).cloned());
     }
-    visit.start(Ask { question: turn.question, set: None, place: Place::InsteadOf(id) }).await
+    visit.start(Ask { question: turn.question, place: Place::InsteadOf(id), ..Ask::default() }).await
 }
 
 pub async fn stop(visit: Visit, Path(id): Path<String>) -> Page {
-    let run = visit.app.follow(&visit.user, &id).await?;
-    run.stop();
+    let run = visit.app.wish(&visit.user, &id, Wish::Stop).await?;
     run.finished().await;
     visit.to_turn(&run.thread, &id)
+}
+
+pub async fn answer_now(visit: Visit, Path(id): Path<String>) -> Page {
+    visit.to_turn(&visit.app.wish(&visit.user, &id, Wish::AnswerNow).await?.thread, &id)
 }
 
 pub async fn to_thread(visit: Visit, Path(id): Path<String>) -> Page {

@@ -1,31 +1,12 @@
-//! Reads forms.
+//! The question form's fields.
 
-use axum::{
-    Form,
-    extract::{FromRequest, Request},
-};
 use clap::ValueEnum;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 
 use crate::{
     app::{Ask, Place},
-    domain::{Focus, Length, Question, Recency, Scope},
-    server::error::Refusal,
+    domain::{Focus, Length, Mode, Question, Recency, Scope, Within},
 };
-
-/// A form's fields, from the body or, for `GET`, from the address.
-pub struct Filled<T>(pub T);
-
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Filled<T> {
-    type Rejection = Refusal;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
-        let message = "The form was too large or could not be read. Go back, and shorten what you typed.";
-        let form = Form::from_request(request, state).await;
-        form.map(|Form(fields)| Self(fields))
-            .map_err(|rejection| Refusal::new(rejection.status(), "invalid_request", message))
-    }
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -35,6 +16,9 @@ pub struct QuestionFields {
     recency: String,
     include: String,
     exclude: String,
+    /// `web`, `documents`, or the ids of collections.
+    within: String,
+    research: Option<String>,
     set: String,
     model: String,
     length: String,
@@ -51,15 +35,23 @@ pub struct QuestionFields {
 impl QuestionFields {
     pub fn ask(&self) -> Ask {
         let chosen = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
-        let domains = |list: &str| {
+        let list = |list: &str| -> Vec<String> {
             let parts = list.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '，'));
             parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
         };
+        let (within, collections) = match (self.within.as_str(), Within::from_str(&self.within, true)) {
+            ("", _) => (Within::Both, Vec::new()),
+            (_, Ok(within)) => (within, Vec::new()),
+            (ids, Err(_)) => (Within::Documents, list(ids)),
+        };
+        let mode = if self.research.is_some() { Mode::Research } else { Mode::Quick };
         let scope = Scope {
+            within,
+            collections,
             focus: Focus::from_str(&self.focus, true).unwrap_or_default(),
             recency: Recency::from_str(&self.recency, true).ok(),
-            include_domains: domains(&self.include),
-            exclude_domains: domains(&self.exclude),
+            include_domains: list(&self.include),
+            exclude_domains: list(&self.exclude),
         };
         let length = Length::from_str(&self.length, true).unwrap_or_default();
         let place = match (self.replaces.clone(), self.thread.clone()) {
@@ -69,7 +61,7 @@ impl QuestionFields {
             _ => Place::NewThread,
         };
         let question =
-            Question { text: self.q.clone(), scope, model: chosen(&self.model), length, without: Vec::new() };
-        Ask { question, set: chosen(&self.set), place }
+            Question { text: self.q.clone(), scope, mode, model: chosen(&self.model), length, without: Vec::new() };
+        Ask { question, set: chosen(&self.set), place, files: Vec::new() }
     }
 }

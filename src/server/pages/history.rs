@@ -4,8 +4,8 @@ use axum::extract::Path;
 use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
-use super::{Page, Visit, fields::Filled, html};
-use crate::ui::pages::history;
+use super::{Page, Visit, html};
+use crate::{server::body::Filled, ui::pages::history};
 
 const PAGE_SIZE: usize = 40;
 

@@ -1,16 +1,17 @@
 //! The routes that a browser follows. Each works with plain forms and redirects.
 
 mod asking;
+mod collections;
 mod fields;
 mod history;
 mod settings;
 mod threads;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
     Json, Router,
-    extract::{FromRequestParts, Path, Request, State},
+    extract::{FromRequestParts, Request},
     http::{StatusCode, Uri, header, request::Parts},
     middleware::{self, Next},
     response::{Html, IntoResponse, Redirect, Response},
@@ -18,14 +19,12 @@ use axum::{
 };
 use serde_json::json;
 
-use super::{Server, Shared, assets, error::Refusal};
+use super::{Server, assets, error::Refusal};
 use crate::{
     app::App,
     domain::{Focus, Problem, User},
     ui::pages::{self, Choices, Site},
 };
-
-const INDEX_PATIENCE: Duration = Duration::from_secs(20);
 
 type Page = Result<Response, Refusal>;
 
@@ -36,6 +35,7 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/answers", post(asking::ask))
         .route("/answers/{id}", get(asking::to_thread))
         .route("/answers/{id}/stop", post(asking::stop))
+        .route("/answers/{id}/now", post(asking::answer_now))
         .route("/answers/{id}/retry", post(asking::retry))
         .route("/answers/{id}/finished", get(threads::finished))
         .route("/answers/{id}/related", post(threads::related))
@@ -51,7 +51,12 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/sets/delete", post(settings::delete_set))
         .route("/setup", get(settings::setup))
         .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
-        .route("/documents/{*path}", get(document))
+        .route("/collections", get(collections::list).post(collections::create))
+        .route("/collections/{id}", get(collections::show).post(collections::upload))
+        .route("/collections/{id}/change", post(collections::change))
+        .route("/collections/{id}/remove", post(collections::remove))
+        .route("/collections/{id}/delete", post(collections::delete))
+        .route("/documents/{id}/{*path}", get(collections::document))
         .route("/opensearch.xml", get(opensearch))
         .route("/manifest.webmanifest", get(manifest))
         .layer(middleware::from_fn_with_state(server.clone(), with_refusals_as_pages))
@@ -99,6 +104,7 @@ impl Visit {
         Ok(Choices {
             has_web: Focus::ALL.iter().any(|&focus| !pipeline.searcher.names(focus).is_empty()),
             models: pipeline.model_names(),
+            collections: self.app.collections(&self.user).await?.into_iter().map(|each| (each.id, each.name)).collect(),
             sets: self.app.store.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
         })
     }
@@ -125,13 +131,9 @@ async fn with_refusals_as_pages(site: Site, request: Request, next: Next) -> Res
     }
 }
 
-async fn document(State(server): Shared, site: Site, Path(path): Path<String>) -> Page {
-    let found = match &server.app.pipeline.folder {
-        Some(folder) => folder.document(&path, INDEX_PATIENCE).await,
-        None => Ok(None),
-    };
-    let document = found.map_err(|problem| Refusal { status: StatusCode::SERVICE_UNAVAILABLE, problem })?;
-    html(pages::reader::document(&site, &path, &document.ok_or(crate::app::Refused::NotFound("document"))?.page))
+/// A long thread or page takes a while, which must not hold up other requests.
+async fn rendered<T: Send + 'static>(render: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(render).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 async fn opensearch(site: Site) -> impl IntoResponse {

@@ -3,14 +3,10 @@
 use axum::response::Html;
 use serde::Deserialize;
 
-use super::{
-    Page, Visit,
-    fields::{Filled, QuestionFields},
-    html,
-};
+use super::{Page, Visit, fields::QuestionFields, html};
 use crate::{
     domain::{Focus, SavedSet, Scope},
-    server::error::Refusal,
+    server::{body::Filled, error::Refusal},
     ui::pages::{
         home::{self, Setup},
         settings,
@@ -26,14 +22,14 @@ pub struct Fields {
 }
 
 impl Visit {
-    pub(super) fn setup(&self) -> Setup {
+    pub(super) async fn setup(&self) -> Setup {
         let pipeline = &self.app.pipeline;
         Setup {
             providers: Focus::ALL.map(|focus| (focus, pipeline.searcher.names(focus))).into(),
-            has_documents: pipeline.folder.is_some(),
+            has_documents: self.app.collections(&self.user).await.is_ok_and(|all| !all.is_empty()),
             models: pipeline.chats.first().map(|chat| (pipeline.model_names().join(" or "), chat.host().to_owned())),
             retention_days: self.app.settings.server.retention.map(|time| time.as_secs_f64() / 86_400.0),
-            warning: self.app.readiness().err().map(|problem| problem.message),
+            warning: self.app.readiness().await.err().map(|problem| problem.message),
         }
     }
 
@@ -43,7 +39,7 @@ impl Visit {
 }
 
 pub async fn setup(visit: Visit) -> Page {
-    html(home::setup(&visit.site, &visit.setup()))
+    html(home::setup(&visit.site, &visit.setup().await))
 }
 
 pub async fn show(visit: Visit, Filled(fields): Filled<Fields>) -> Page {

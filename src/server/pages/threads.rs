@@ -13,9 +13,9 @@ use axum::{
 use futures::StreamExt;
 use serde::Deserialize;
 
-use super::{Page, Visit, html};
+use super::{Page, Visit, html, rendered};
 use crate::{
-    app::Refused,
+    app::{App, Refused},
     domain::{Answer, Source, Status, Thread, Turn},
     export::Format,
     server::{Server, UNBUFFERED, error::Refusal},
@@ -30,6 +30,7 @@ use crate::{
 
 /// Proxies close a response that is silent for long, and a local model can be.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const NAMED_FILES: usize = 10;
 const BLANK_ICON: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 14 14"><circle cx="7" cy="7" r="5" fill="none" stroke="#8a887f" stroke-width="1.5"/></svg>"##;
 
 pub fn readable(root: &str) -> Router<Arc<Server>> {
@@ -72,7 +73,12 @@ impl FromRequestParts<Arc<Server>> for Reading {
 impl Visit {
     async fn view(&self, thread: &str) -> Result<View, Refusal> {
         let root = format!("{}/threads/{thread}", self.site.base);
-        Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?) })
+        let (store, attachments) = (self.app.store_of(thread).await?, App::attachments_of(thread));
+        let attached =
+            store.documents(&attachments, 0, NAMED_FILES).await?.into_iter().map(|file| file.path).collect::<Vec<_>>();
+        let link = format!("{}/collections/{attachments}", self.site.base);
+        let attached = (!attached.is_empty()).then(|| (attached.join(", "), link));
+        Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?), attached })
     }
 }
 
@@ -95,6 +101,7 @@ impl Reading {
                 site: self.site.clone(),
                 root: format!("{}/shared/{}", self.site.base, self.token()),
                 choices: None,
+                attached: None,
             }),
         }
     }
@@ -107,11 +114,6 @@ impl Reading {
         let source = answer.source(self.address.n).cloned().ok_or(Refused::NotFound("source"))?;
         Ok((answer, source))
     }
-}
-
-/// A long thread or page takes a while, which must not hold up other requests.
-async fn rendered<T: Send + 'static>(render: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(render).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 async fn show(reading: Reading) -> Page {

@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::{Site, hidden};
-use crate::domain::{Focus, Length, Question, Recency, Scope};
+use super::{Site, collections::ACCEPTED, hidden};
+use crate::domain::{Focus, Length, Mode, Question, Recency, Scope, Within};
 
 /// What this user can choose among.
 #[derive(Clone, Default)]
@@ -11,6 +11,8 @@ pub struct Choices {
     pub has_web: bool,
     pub models: Vec<String>,
     pub sets: Vec<String>,
+    /// Each an id and a name.
+    pub collections: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,29 +42,66 @@ pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question:
         </div>
     };
     let controls = controls(site, choices, purpose, question, set);
-    view! { <form class="ask" method="post" action=format!("{}/answers", site.base)>{place}{text_box.into_any()}{controls}</form> }
+    view! { <form class="ask" method="post" enctype="multipart/form-data" action=format!("{}/answers", site.base)>{place}{text_box.into_any()}{controls}</form> }
         .into_any()
 }
 
 fn controls(site: &Site, choices: &Choices, purpose: Purpose, question: &Question, set: &str) -> AnyView {
-    let first = view! { <div class="controls">{choices.has_web.then(|| search(&question.scope))}{saved_sets(choices, set)}</div> };
+    let first = view! { <div class="controls">{choices.has_web.then(|| search(&question.scope))}{within(choices, &question.scope, purpose)}{saved_sets(choices, set)}</div> };
     let saving = if let Purpose::New { set_name, .. } = purpose { saving(site, set_name) } else { ().into_any() };
     let rest = view! {
         {choices.has_web.then(|| (sites(&question.scope), saving))}
         <div class="controls">{writing(choices, question)}</div>
     };
-    let (summary, first, rest) = (summary(question), first.into_any(), rest.into_any());
+    // On the home page the first controls are in plain sight.
+    let (within, focus, recency) = Default::default();
+    let hidden = Question { scope: Scope { within, focus, recency, ..question.scope.clone() }, ..question.clone() };
+    let (summary, first, rest) = (
+        summary(if matches!(purpose, Purpose::New { .. }) { &hidden } else { question }),
+        first.into_any(),
+        rest.into_any(),
+    );
     match purpose {
         Purpose::New { is_private, set_name } => view! {
             {first}
-            <label class="private"><input type="checkbox" name="private" checked=is_private />"Private"</label>
+            {extras(question)}
+            <label class="tick"><input type="checkbox" name="private" checked=is_private />"Private"</label>
             <details class="options" open={!set_name.is_empty()}><summary>{summary}</summary><div>{rest}</div></details>
         }
         .into_any(),
         _ => {
-            view! { <details class="options"><summary>{summary}</summary><div>{first}{rest}</div></details> }.into_any()
+            view! { {extras(question)}<details class="options"><summary>{summary}</summary><div>{first}{rest}</div></details> }.into_any()
         }
     }
+}
+
+fn extras(question: &Question) -> AnyView {
+    view! {
+        <label class="tick" title="Searches several times, and writes a report"><input type="checkbox" name="research" checked={question.mode == Mode::Research} />"Research"</label>
+        <label class="attach">"Attach"<input type="file" name="files" multiple accept=ACCEPTED /><output></output></label>
+    }
+    .into_any()
+}
+
+fn within(choices: &Choices, scope: &Scope, purpose: Purpose) -> AnyView {
+    let chosen = match scope.within {
+        Within::Documents if !scope.collections.is_empty() => scope.collections.join(","),
+        Within::Documents => "documents".to_owned(),
+        Within::Web => "web".to_owned(),
+        Within::Both => String::new(),
+    };
+    let broad = [("", "web and documents"), ("web", "the web only"), ("documents", "documents only")];
+    let mut options: Vec<_> = broad
+        .into_iter()
+        .map(|(value, text)| (value.to_owned(), text.to_owned()))
+        .chain(choices.collections.clone())
+        .collect();
+    // A question that was kept from the web must not fall back on it because its collection has gone.
+    if options.iter().all(|(value, _)| *value != chosen) {
+        options.push((chosen.clone(), "the same collections".to_owned()));
+    }
+    let is_wanted = !(choices.collections.is_empty() && chosen.is_empty() && matches!(purpose, Purpose::New { .. }));
+    is_wanted.then(|| choice("within", "in", &chosen, options)).into_any()
 }
 
 /// Names what is chosen, so that a closed panel hides no filter.
@@ -81,6 +120,8 @@ pub fn described(scope: &Scope, most: usize) -> Vec<String> {
         _ => Some(format!("{label} {}", domains.join(", "))),
     };
     let phrases = [
+        (scope.within == Within::Web).then(|| "the web only".to_owned()),
+        (scope.within == Within::Documents).then(|| "documents only".to_owned()),
         (scope.focus != Focus::Web).then(|| scope.focus.name().to_owned()),
         scope.recency.map(|period| format!("the past {}", period.name())),
         sites("only", &scope.include_domains),
@@ -143,7 +184,7 @@ fn saving(site: &Site, name: &str) -> AnyView {
     view! {
         <div class="row">
             <label class="field">"Save these as a set named"<input type="text" name="set_name" value=name.to_owned() autocomplete="off" data-submits="save-set" /></label>
-            <button class="quiet" id="save-set" formaction=format!("{}/sets", site.base) formnovalidate>"Save set"</button>
+            <button class="quiet" id="save-set" formaction=format!("{}/sets", site.base) formenctype="application/x-www-form-urlencoded" formnovalidate>"Save set"</button>
         </div>
     }
     .into_any()

@@ -1,5 +1,6 @@
 //! Whole pages, and the frame that they share.
 
+pub mod collections;
 mod controls;
 mod evidence;
 pub mod history;
@@ -88,6 +89,7 @@ fn masthead(site: &Site) -> AnyView {
             <nav aria-label="Site">
                 <a href=format!("{}/", site.base) data-key="n">"New"</a>
                 <a href=format!("{}/history", site.base) data-key="h">"History"</a>
+                <a href=format!("{}/collections", site.base)>"Documents"</a>
                 <a href=format!("{}/settings", site.base)>"Settings"</a>
                 <button class="link scripted keyboard" popovertarget="shortcuts" data-key="?">"Keys"</button>
             </nav>

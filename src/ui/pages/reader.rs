@@ -13,7 +13,7 @@ type Mark = (Range<usize>, bool);
 pub fn document(site: &Site, path: &str, page: &Page) -> String {
     let title = if page.metadata.title.is_empty() { path } else { &page.metadata.title };
     frame(site, title, "reading", || {
-        view! { {masthead(site)}<main><p class="byline">{path.to_owned()}</p>{text(page, &[])}</main> }.into_any()
+        view! { {masthead(site)}<main><p class="byline">{path.to_owned()}" · "<a href="?original">"Download the file"</a></p>{text(page, &[])}</main> }.into_any()
     })
 }
 

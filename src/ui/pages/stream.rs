@@ -8,7 +8,7 @@ use super::{
     thread::{self, View},
 };
 use crate::{
-    domain::{Event, Settled, Thread, Turn},
+    domain::{Event, Mode, Settled, Thread, Turn},
     ui::{
         answer,
         layout::{self, Block},
@@ -39,7 +39,7 @@ impl StreamedPage {
                     <script type="module" async src=format!("{}/boot.js", site.assets)></script>
                 }
             });
-            view! { {island}<div class="answer" id=STREAMED>{answer::stop_button(&site.base, id, drop)}{leptos::html::slot()}</div> }.into_any()
+            view! { {island}<div class="answer" id=STREAMED>{answer::wish_button(&site.base, id, "stop", drop)}{(turn.question.mode == Mode::Research).then(|| answer::wish_button(&site.base, id, "now", drop))}{leptos::html::slot()}</div> }.into_any()
         });
         let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
         (Self { view, turn, settled: Settled::default(), open: None, closing: closing.to_owned() }, opening.to_owned())
@@ -63,6 +63,9 @@ impl StreamedPage {
         }
         match event {
             Event::Progress(progress) if self.open.is_none() => html += &render(|| answer::progress(Some(progress))),
+            Event::Plan { steps } if self.open.is_none() => html += &render(|| answer::plan(steps)),
+            // A report gains sources with each section, and has them all in its evidence at the end.
+            Event::Sources { .. } if self.open.is_some() && self.turn.question.mode == Mode::Research => {}
             Event::Sources { sources } => html = self.close_text() + &render(|| answer::source_cards(sources)),
             Event::Reset => html = self.close_text() + r#"<div class="reset"></div>"#,
             Event::Done(answer) => {

@@ -8,7 +8,7 @@ use super::{
     counted, frame, history, masthead, menu, moment, outcome, render, wordmark,
 };
 use crate::{
-    domain::{Question, Status, Thread, Turn},
+    domain::{Mode, Question, Status, Thread, Turn},
     export::Format,
     ui::{answer, prose::prose},
 };
@@ -20,6 +20,8 @@ pub struct View {
     pub root: String,
     /// None for a reader who may change nothing.
     pub choices: Option<Choices>,
+    /// The names of the attached files, and the address of their page.
+    pub attached: Option<(String, String)>,
 }
 
 pub fn page(view: &View, thread: &Thread) -> String {
@@ -101,7 +103,7 @@ fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> AnyView {
         &view.site,
         choices,
         Purpose::FollowUp(&thread.id),
-        &Question { text: String::new(), ..last },
+        &Question { text: String::new(), mode: Mode::Quick, ..last },
         "",
     );
     view! { <div class="follow-up">{form}</div> }.into_any()
@@ -132,7 +134,7 @@ fn bar(view: &View, thread: &Thread) -> AnyView {
         _ if is_own_title => thread.title.clone(),
         _ => String::new(),
     };
-    view! { <div class="bar"><p dir="auto">{label}</p><div class="tools">{export}{kept}{deleting}</div></div> }
+    view! { <div class="bar"><p dir="auto">{label}" "{view.attached.clone().map(|(names, link)| view! { "Attached: "<a href=link>{names}</a> })}</p><div class="tools">{export}{kept}{deleting}</div></div> }
         .into_any()
 }
 

@@ -19,6 +19,7 @@ pub fn trail(turn: &Turn) -> AnyView {
     view! {
         <details class="trail" open=matches!(answer.status, Status::Insufficient | Status::Failed)>
             <summary>{summary}</summary>
+            {(!answer.plan.is_empty()).then(|| view! { <h2>"Plan"</h2>{crate::ui::answer::plan(&answer.plan)} })}
             {list("Searches", searches(turn))}
             {list("Pages read", pages(answer))}
             {list("Pages skipped", skipped.collect())}

@@ -4,7 +4,7 @@ mod subject;
 
 use std::{collections::HashSet, fmt::Write};
 
-pub use subject::carried_over;
+pub use subject::{carried_over, keywords, names};
 
 use crate::{
     domain::Answer,
@@ -55,9 +55,9 @@ impl Exchange {
     }
 }
 
-/// Whether the thread has given these words already.
-pub fn has_said(earlier: &[Exchange], words: &str) -> bool {
-    earlier.iter().any(|exchange| exchange.answer.contains(words))
+/// All that the thread has said.
+pub fn said(earlier: &[Exchange]) -> String {
+    earlier.iter().map(|exchange| exchange.answer.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 pub fn transcript(earlier: &[Exchange]) -> String {
@@ -95,7 +95,7 @@ pub fn rewriting_in(reply: &[String], question: &str, earlier: &[Exchange]) -> O
 
 /// A model's line without "Question:" before it, or quotation marks around it.
 pub fn unlabelled(line: &str) -> &str {
-    let is_label = |label: &str| ["question", "query"].iter().any(|word| label.to_lowercase().contains(word));
+    let is_label = |label: &str| ["question", "query", "search"].iter().any(|word| label.to_lowercase().contains(word));
     line.split_once(": ")
         .filter(|(label, _)| is_label(label))
         .map_or(line, |(_, rest)| rest)

@@ -16,7 +16,7 @@ const MORE: &str = "tell me more explain elaborate expand in on about that this 
     please give what else anything do you can could mean again summarise summarize simpler simply continue go ok okay";
 /// Words that name no subject.
 const EMPTY_WORDS: &str = "tell more explain describe compare list define show elaborate detail details example examples \
-    please give else mean know summarise summarize summary page article cause causes caused work works make makes made \
+    please give else mean know summarise summarize summary page article file files document documents attached attachment say says cause causes caused work works make makes made \
     happen happens get gets best use used need";
 const QUESTION_WORDS: [&str; 12] =
     ["who", "what", "when", "where", "why", "how", "is", "are", "do", "does", "did", "can"];
@@ -29,7 +29,7 @@ pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
     let last = earlier.last()?;
     let own = own_terms(question);
     let is_more = |word: &str| MORE.split(' ').any(|more| word.eq_ignore_ascii_case(more));
-    if terms::words(question).all(is_more) {
+    if terms::words(question).all(is_more) && names(question).is_empty() {
         return if keywords(&last.question).is_empty() { subject(earlier, false) } else { Some(last.question.clone()) };
     }
     let opener = OPENERS.iter().find(|opener| question.to_lowercase().starts_with(**opener));
@@ -113,7 +113,7 @@ fn subject(earlier: &[Exchange], is_person: bool) -> Option<String> {
 }
 
 /// Runs of capitalised words, in English, where a capital means a name.
-fn names(text: &str) -> Vec<&str> {
+pub fn names(text: &str) -> Vec<&str> {
     if !Language::of(text).is_english() {
         return Vec::new();
     }
@@ -138,7 +138,7 @@ fn tells(word: &str, language: Language) -> bool {
     !language.is_common_word(&word) && !EMPTY_WORDS.split(' ').any(|empty| empty == word)
 }
 
-fn keywords(question: &str) -> String {
+pub fn keywords(question: &str) -> String {
     let language = Language::of(question);
     let words = terms::words(question);
     words.filter(|word| tells(word, language)).take(KEYWORDS).collect::<Vec<_>>().join(" ")

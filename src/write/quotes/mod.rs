@@ -4,7 +4,7 @@ mod choose;
 
 use std::{collections::HashSet, ops::Range};
 
-use super::{follow_up, prompt::Brief};
+use super::prompt::Brief;
 use crate::{
     domain::{BlockKind, Document, Evidence, Part, Sentence, Verdict},
     models::{Models, cosine},
@@ -20,7 +20,6 @@ const COVERAGE_WEIGHT: f32 = 3.0;
 /// Each word past the easy ones counts against a sentence.
 const EASY_WORDS: usize = 35;
 const LENGTH_COST: f32 = 0.07;
-const REPEAT_COST: f32 = 6.0;
 
 struct Candidate {
     source: usize,
@@ -37,9 +36,9 @@ pub async fn answer(models: &Models, question: &str, brief: &Brief<'_>, sources:
     let (language, length) = (brief.language, brief.length);
     let wanted = language.telling_terms(question);
     let mut candidates = candidates(&wanted, sources);
-    // "Tell me more" should not get the same words again.
-    for candidate in candidates.iter_mut().filter(|_| brief.rewritten.is_some()) {
-        candidate.score -= REPEAT_COST * f32::from(follow_up::has_said(brief.earlier, &candidate.text));
+    let is_new = |candidate: &Candidate| !brief.said.contains(&candidate.text);
+    if candidates.iter().any(is_new) {
+        candidates.retain(is_new);
     }
     let english =
         language.is_english() && candidates.iter().all(|candidate| sources[candidate.source].document.is_english);

@@ -1,4 +1,5 @@
 pub mod chat;
+pub mod docx;
 pub mod pdf;
 mod program;
 mod web;

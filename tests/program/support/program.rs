@@ -125,6 +125,41 @@ impl Ibid {
         self.client.post(format!("{}{path}", self.url))
     }
 
+    pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        self.client.request(method.parse().unwrap(), format!("{}{path}", self.url))
+    }
+
+    pub async fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.page(path).await).unwrap()
+    }
+
+    /// Sends a multipart form. A part with a dot in its name is a file.
+    pub async fn send_parts(&self, path: &str, parts: &[(&str, &[u8])]) -> Response {
+        let mut body = Vec::new();
+        for (name, content) in parts {
+            let name = if name.contains('.') { format!("files\"; filename=\"{name}") } else { name.to_string() };
+            body.extend(
+                [
+                    format!("--edge\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n").as_bytes(),
+                    content,
+                    b"\r\n",
+                ]
+                .concat(),
+            );
+        }
+        body.extend(b"--edge--\r\n");
+        self.post(path).header("content-type", "multipart/form-data; boundary=edge").body(body).send().await.unwrap()
+    }
+
+    /// Makes a collection of these files, waits until they are indexed, and gives its id.
+    pub async fn collection(&self, settings: Value, files: &[(&str, &[u8])]) -> String {
+        let made: Value = self.post("/api/v1/collections").json(&settings).send().await.unwrap().json().await.unwrap();
+        let path = format!("/api/v1/collections/{}", text(&made["id"]));
+        assert_eq!(self.send_parts(&format!("{path}/documents"), files).await.status(), 200);
+        eventually("it was indexed", async || self.json(&path).await["pending"] == 0).await;
+        text(&made["id"]).to_owned()
+    }
+
     pub async fn page(&self, path: &str) -> String {
         self.get(path).send().await.unwrap().text().await.unwrap()
     }
@@ -151,7 +186,7 @@ impl Ibid {
     }
 
     pub async fn thread(&self, id: &str) -> Value {
-        serde_json::from_str(&self.page(&format!("/threads/{id}/export/json")).await).unwrap()
+        self.json(&format!("/threads/{id}/export/json")).await
     }
 
     pub async fn page_of(&self, answer: &Value) -> String {
@@ -169,7 +204,10 @@ impl Ibid {
 
     /// Submits a form that asks, and waits for the answer.
     pub async fn answer_to_form(&self, path: &str, fields: &[(&str, &str)]) -> Value {
-        let response = self.submit(path, fields).await;
+        self.answer_after(self.submit(path, fields).await).await
+    }
+
+    pub async fn answer_after(&self, response: Response) -> Value {
         let place = location(&response).rsplit('/').next().unwrap();
         let id = match place.split_once('#') {
             Some((_, id)) => id.to_owned(),
@@ -184,7 +222,7 @@ impl Ibid {
     }
 
     pub async fn answer(&self, id: &str) -> Value {
-        serde_json::from_str(&self.page(&format!("/api/v1/answers/{id}")).await).unwrap()
+        self.json(&format!("/api/v1/answers/{id}")).await
     }
 }
 

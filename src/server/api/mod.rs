@@ -1,29 +1,47 @@
 //! ibid's own JSON API.
 
-use std::convert::Infallible;
+mod collections;
+
+use std::{convert::Infallible, sync::Arc};
 
 use axum::{
-    Json,
-    body::Bytes,
-    extract::{Path, RawQuery, State, rejection::BytesRejection},
+    Json, Router,
+    extract::{Path, RawQuery, State},
     http::{HeaderMap, StatusCode},
     response::{
         IntoResponse, Response,
         sse::{self, KeepAlive, Sse},
     },
+    routing::{delete, get, post},
 };
 use futures::{Stream, StreamExt};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 
-use super::{Shared, UNBUFFERED, error::Refusal};
+use super::{Server, Shared, UNBUFFERED, body::Sent, error::Refusal};
 use crate::{
     app::{self, Place, Refused},
-    domain::{Answer, Event, Focus, Length, Question, Recency, Scope, Thread, User},
+    domain::{Answer, Event, Focus, Length, Mode, Question, Recency, Scope, Thread, User, Within},
+    store::Wish,
     verify::Check,
 };
 
+pub fn router() -> Router<Arc<Server>> {
+    Router::new()
+        .route("/ask", post(ask))
+        .route("/check", post(check))
+        .route("/answers/{id}", get(answer))
+        .route("/answers/{id}/events", get(events))
+        .route("/answers/{id}/stop", post(stop))
+        .route("/answers/{id}/now", post(answer_now))
+        .route("/threads/{id}/documents", post(collections::attach))
+        .route("/collections", get(collections::list).post(collections::create))
+        .route("/collections/{id}", get(collections::show).patch(collections::change).delete(collections::delete))
+        .route("/collections/{id}/documents", get(collections::documents).post(collections::upload))
+        .route("/collections/{id}/documents/{*path}", delete(collections::remove))
+}
+
 #[derive(Deserialize)]
-struct Ask {
+pub struct Ask {
     question: String,
     thread: Option<String>,
     mode: Option<Mode>,
@@ -31,6 +49,8 @@ struct Ask {
     recency: Option<Recency>,
     include_domains: Option<Vec<String>>,
     exclude_domains: Option<Vec<String>>,
+    within: Option<Within>,
+    collections: Option<Vec<String>>,
     set: Option<String>,
     model: Option<String>,
     length: Option<Length>,
@@ -40,38 +60,7 @@ struct Ask {
     stream: Option<bool>,
 }
 
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    Quick,
-    Research,
-}
-
-fn parse<T: DeserializeOwned>(body: Result<Bytes, BytesRejection>) -> Result<T, Refusal> {
-    let body = body.map_err(|rejection| match rejection.status() {
-        status @ StatusCode::PAYLOAD_TOO_LARGE => Refusal::new(
-            status,
-            "request_too_large",
-            "The request is too large. Shorten it, or raise IBID_MAX_REQUEST_MB.",
-        ),
-        status => Refusal::new(status, "invalid_request", "The request's body did not arrive whole. Send it again."),
-    })?;
-    serde_json::from_str(&encoding_rs::UTF_8.decode(&body).0).map_err(|error| {
-        let cause = crate::text::shortened(&error.to_string(), 300);
-        Refusal::new(
-            StatusCode::BAD_REQUEST,
-            "invalid_request",
-            format!("The body is not the JSON that this route takes: {cause}."),
-        )
-    })
-}
-
-pub async fn ask(State(server): Shared, user: User, body: Result<Bytes, BytesRejection>) -> Result<Response, Refusal> {
-    let ask: Ask = parse(body)?;
-    if ask.mode == Some(Mode::Research) {
-        let message = "This version has no research mode. Leave out `mode`.";
-        return Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, "unsupported", message));
-    }
+pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Result<Response, Refusal> {
     let place = match (ask.replaces, ask.thread, ask.private) {
         (Some(id), _, Some(true)) | (_, Some(id), Some(true)) if !Thread::is_private(&id) => {
             return Err(Refused::invalid(
@@ -90,10 +79,13 @@ pub async fn ask(State(server): Shared, user: User, body: Result<Bytes, BytesRej
         recency: ask.recency,
         include_domains: ask.include_domains.unwrap_or_default(),
         exclude_domains: ask.exclude_domains.unwrap_or_default(),
+        within: ask.within.unwrap_or_default(),
+        collections: ask.collections.unwrap_or_default(),
     };
     let (length, without) = (ask.length.unwrap_or_default(), ask.without.unwrap_or_default());
-    let question = Question { text: ask.question, scope, model: ask.model, length, without };
-    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place }).await?;
+    let question =
+        Question { text: ask.question, scope, mode: ask.mode.unwrap_or_default(), model: ask.model, length, without };
+    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place, files: Vec::new() }).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));
@@ -102,13 +94,16 @@ pub async fn ask(State(server): Shared, user: User, body: Result<Bytes, BytesRej
 }
 
 #[derive(Deserialize)]
-struct Claim {
+pub struct Claim {
     claim: String,
     sources: Vec<String>,
 }
 
-pub async fn check(State(server): Shared, body: Result<Bytes, BytesRejection>) -> Result<Json<Check>, Refusal> {
-    let Claim { claim, sources } = parse(body)?;
+pub async fn check(
+    State(server): Shared,
+    _: User,
+    Sent(Claim { claim, sources }): Sent<Claim>,
+) -> Result<Json<Check>, Refusal> {
     Ok(Json(server.app.check(&claim, sources).await?))
 }
 
@@ -132,15 +127,18 @@ pub async fn events(
 }
 
 pub async fn stop(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    let run = server.app.follow(&user, &id).await?;
-    run.stop();
-    Ok(Json(run.finished().await))
+    Ok(Json(server.app.wish(&user, &id, Wish::Stop).await?.finished().await))
+}
+
+pub async fn answer_now(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(server.app.wish(&user, &id, Wish::AnswerNow).await?.answer()))
 }
 
 pub async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {
     server
         .app
         .readiness()
+        .await
         .map(|()| "ready\n")
         .map_err(|problem| Refusal { status: StatusCode::SERVICE_UNAVAILABLE, problem })
 }

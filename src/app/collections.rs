@@ -1,0 +1,324 @@
+//! Making and changing collections, uploading to them, and choosing which of them a question may search.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Serialize;
+
+use super::{App, Refused, input};
+use crate::{
+    domain::{Collection, Document, Notice, Question, Scope, Thread, User, Within},
+    pipeline::Shelf,
+    store::{self, File},
+    text,
+};
+
+const MAX_COLLECTIONS: usize = 200;
+const MAX_PATH_CHARS: usize = 500;
+
+#[derive(Clone)]
+pub struct Upload {
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+}
+
+/// What became of one uploaded file.
+#[derive(Serialize)]
+pub struct Uploaded {
+    pub path: String,
+    pub error: Option<String>,
+}
+
+/// An upload that has been read, and not yet stored.
+pub(super) struct Parsed {
+    pub path: String,
+    bytes: Arc<[u8]>,
+    pub read: Result<Arc<Document>, String>,
+}
+
+#[derive(Default)]
+pub struct NewCollection {
+    pub name: String,
+    pub folder: Option<String>,
+    pub local_only: bool,
+}
+
+impl App {
+    pub async fn collections(&self, user: &User) -> Result<Vec<Collection>, Refused> {
+        let mut collections = self.store.collections(user, "").await?;
+        collections.retain(|collection| self.is_in_use(collection));
+        Ok(collections)
+    }
+
+    /// Another process with the same data folder may have another `IBID_DOCS`.
+    pub(super) fn is_in_use(&self, collection: &Collection) -> bool {
+        !collection.is_from_setting() || self.docs.as_ref().is_some_and(|docs| docs.id == collection.id)
+    }
+
+    /// One that the user may search.
+    pub async fn collection(&self, user: &User, id: &str) -> Result<Collection, Refused> {
+        let found = self.store_of(id).await?.collection(user, id).await?;
+        found.filter(|collection| self.is_in_use(collection)).ok_or(Refused::NotFound("collection"))
+    }
+
+    pub async fn collection_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
+        let is_it = |each: &Collection| each.id == name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
+        self.collections(user).await?.into_iter().find(is_it).ok_or(Refused::NotFound("collection"))
+    }
+
+    /// One that the user may change.
+    async fn own_collection(&self, user: &User, id: &str) -> Result<Collection, Refused> {
+        let collection = self.collection(user, id).await?;
+        if collection.owner != user.id {
+            return Err(Refused::Forbidden("Only this collection's owner can change it. Ask them."));
+        }
+        Ok(collection)
+    }
+
+    async fn uploadable(&self, user: &User, id: &str) -> Result<Collection, Refused> {
+        let collection = self.own_collection(user, id).await?;
+        if collection.folder.is_some() {
+            return Err(Refused::invalid(
+                "folder_collection",
+                "This collection mirrors a folder. Change the files there.",
+            ));
+        }
+        Ok(collection)
+    }
+
+    async fn free_name(&self, user: &User, name: &str, id: &str) -> Result<String, Refused> {
+        let name = input::name(name)?;
+        if self.collection_named(user, &name).await.is_ok_and(|other| other.id != id && other.owner == user.id) {
+            return Err(Refused::invalid("name_taken", "You have a collection of that name. Choose another."));
+        }
+        Ok(name)
+    }
+
+    pub async fn add_collection(&self, user: &User, new: NewCollection) -> Result<Collection, Refused> {
+        let name = self.free_name(user, &new.name, "").await?;
+        if self.collections(user).await?.iter().filter(|each| each.owner == user.id).count() >= MAX_COLLECTIONS {
+            let message = format!("You can have at most {MAX_COLLECTIONS} collections. Delete one first.");
+            return Err(Refused::invalid("too_many_collections", message));
+        }
+        let folder = match new.folder.as_deref().map(str::trim).filter(|folder| !folder.is_empty()) {
+            Some(_) if !user.is_admin => {
+                return Err(Refused::Forbidden(
+                    "Only an administrator can point at a folder. Upload the files instead.",
+                ));
+            }
+            Some(typed) => Some(
+                folder_at(Path::new(typed.trim_matches('"')))
+                    .map_err(|cause| Refused::invalid("invalid_folder", cause))?,
+            ),
+            None => None,
+        };
+        let collection = Collection {
+            id: store::new_id(),
+            owner: user.id.clone(),
+            name,
+            folder,
+            local_only: new.local_only,
+            ..Collection::default()
+        };
+        self.store.add_collection(&collection).await?;
+        Ok(collection)
+    }
+
+    pub async fn change_collection(
+        &self,
+        user: &User,
+        id: &str,
+        name: Option<&str>,
+        local_only: Option<bool>,
+    ) -> Result<Collection, Refused> {
+        let old = self.own_collection(user, id).await?;
+        let name = match name.filter(|name| *name != old.name) {
+            Some(name) => self.free_name(user, name, id).await?,
+            None => old.name.clone(),
+        };
+        let local_only = local_only.unwrap_or(old.local_only);
+        self.store_of(id).await?.change_collection(id, &name, local_only).await?;
+        Ok(Collection { name, local_only, ..old })
+    }
+
+    pub async fn delete_collection(&self, user: &User, id: &str) -> Result<(), Refused> {
+        if self.own_collection(user, id).await?.is_from_setting() {
+            return Err(Refused::invalid(
+                "folder_collection",
+                "IBID_DOCS names this collection. Unset it, and restart ibid.",
+            ));
+        }
+        Ok(self.store_of(id).await?.delete_collection(id).await?)
+    }
+
+    pub async fn remove_document(&self, user: &User, id: &str, path: &str) -> Result<(), Refused> {
+        self.uploadable(user, id).await?;
+        self.store_of(id).await?.remove(id, path).await?.then_some(()).ok_or(Refused::NotFound("document"))
+    }
+
+    /// A file with the name of an earlier one replaces it, unless it cannot be read.
+    pub async fn upload(&self, user: &User, id: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+        let collection = self.uploadable(user, id).await?;
+        self.shelve(&collection, self.parse(user, files).await?).await
+    }
+
+    pub async fn attach(&self, user: &User, thread: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+        if self.store_of(thread).await?.answer_count(user, thread).await? == 0 {
+            return Err(Refused::NotFound("thread"));
+        }
+        self.attach_parsed(user, thread, self.parse(user, files).await?).await
+    }
+
+    pub(super) async fn attach_parsed(
+        &self,
+        user: &User,
+        thread: &str,
+        files: Vec<Parsed>,
+    ) -> Result<Vec<Uploaded>, Refused> {
+        let (id, name) = (Self::attachments_of(thread), "Attached files".to_owned());
+        let collection =
+            Collection { id, owner: user.id.clone(), name, thread: Some(thread.to_owned()), ..Collection::default() };
+        self.store_of(thread).await?.add_collection(&collection).await?;
+        self.shelve(&collection, files).await
+    }
+
+    /// The id of the collection that holds a thread's attachments.
+    pub fn attachments_of(thread: &str) -> String {
+        format!("{thread}-files")
+    }
+
+    pub(super) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut room = self.settings.server.upload_bytes.saturating_sub(self.store.uploaded_bytes(&user.id).await?);
+        let mut parsed = Vec::new();
+        for Upload { name, bytes } in files {
+            let path = path_for(&name);
+            let read = match room.checked_sub(bytes.len()) {
+                Some(_) => self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string()),
+                None => Err("your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned()),
+            };
+            room -= if read.is_ok() { bytes.len() } else { 0 };
+            parsed.push(Parsed { path, bytes, read });
+        }
+        Ok(parsed)
+    }
+
+    async fn shelve(&self, collection: &Collection, files: Vec<Parsed>) -> Result<Vec<Uploaded>, Refused> {
+        let mut outcomes = Vec::new();
+        for Parsed { path, bytes, read } in files {
+            if read.is_ok() {
+                self.put_upload(&collection.id, &path, &bytes, read.clone()).await?;
+            }
+            outcomes.push(Uploaded { path, error: read.err() });
+        }
+        Ok(outcomes)
+    }
+
+    pub(super) async fn put_upload(
+        &self,
+        collection: &str,
+        path: &str,
+        bytes: &[u8],
+        read: Result<Arc<Document>, String>,
+    ) -> store::Stored<()> {
+        let file = File {
+            collection,
+            path,
+            stamp: store::stamp(store::new_id()),
+            upload: Some(bytes),
+            read: self.with_embedder(read),
+        };
+        self.store_of(collection).await?.put(file).await?;
+        self.has_pending.notify_one();
+        Ok(())
+    }
+
+    pub async fn document(&self, user: &User, id: &str, path: &str) -> Result<Arc<Document>, Refused> {
+        self.collection(user, id).await?;
+        let store = self.store_of(id).await?;
+        let (document, stamp) = store.document_at(id, path).await?.ok_or(Refused::NotFound("document"))?;
+        store.content(&document, &stamp).await?.ok_or(Refused::NotFound("document"))
+    }
+
+    /// The file itself. From a folder, only one that has been indexed and still lies inside it.
+    pub async fn original(&self, user: &User, id: &str, path: &str) -> Result<Vec<u8>, Refused> {
+        let (collection, store) = (self.collection(user, id).await?, self.store_of(id).await?);
+        let bytes = match (store.document_at(id, path).await?, collection.folder) {
+            (Some(_), Some(folder)) => self.pipeline.library.file_within(Path::new(&folder), path).await.ok(),
+            _ => store.upload(id, path).await?,
+        };
+        bytes.ok_or(Refused::NotFound("document"))
+    }
+
+    /// Turns the names of collections into their ids.
+    pub(super) async fn resolve_collections(&self, user: &User, scope: &mut Scope) -> Result<(), Refused> {
+        if scope.collections.len() > MAX_COLLECTIONS {
+            return Err(Refused::invalid("invalid_request", format!("Name at most {MAX_COLLECTIONS} collections.")));
+        }
+        for named in &mut scope.collections {
+            let unknown = || {
+                Refused::invalid(
+                    "unknown_collection",
+                    format!("You have no collection {:?}. Choose another.", text::shortened(named, 80)),
+                )
+            };
+            *named = self.collection_named(user, named).await.map_err(|_| unknown())?.id;
+        }
+        Ok(())
+    }
+
+    /// What this question may search. It falls back on quotations if all of that is barred from its model.
+    pub(super) async fn shelves(
+        &self,
+        user: &User,
+        thread: &str,
+        question: &mut Question,
+    ) -> Result<(Vec<Shelf>, Option<Notice>), Refused> {
+        let (scope, mut shelves) = (&question.scope, Vec::new());
+        // Someone who names sites wants those sites only.
+        let wants_all =
+            scope.within == Within::Documents || (scope.within == Within::Both && scope.include_domains.is_empty());
+        let is_wanted = |each: &Collection| match &scope.collections[..] {
+            _ if each.thread.is_some() => scope.within != Within::Web,
+            [] => wants_all,
+            named => named.contains(&each.id) && scope.within != Within::Web,
+        };
+        let private = if Thread::is_private(thread) { Some(self.store_of(thread).await?) } else { None };
+        for store in [Some(&self.store), private].into_iter().flatten() {
+            let mut collections = store.collections(user, thread).await?;
+            collections.retain(|each| self.is_in_use(each) && is_wanted(each));
+            shelves.push(Shelf { store: store.clone(), collections });
+        }
+        let all = || shelves.iter().flat_map(|shelf| &shelf.collections);
+        let barred: Vec<&str> = all().filter(|each| each.local_only).map(|each| each.name.as_str()).collect();
+        let mut notice = None;
+        if !barred.is_empty() && self.pipeline.chat_for(question).is_some_and(|chat| chat.is_hosted()) {
+            let bar = format!("{} may not go to a hosted model", barred.join(", "));
+            if scope.within == Within::Documents && all().all(|each| each.local_only) {
+                notice = Some(format!("{bar}, so this answer quotes instead."));
+                question.model = Some(Question::NO_MODEL.to_owned());
+            } else {
+                notice = Some(format!("{bar}, and was not searched. Choose no model to quote from it."));
+                shelves.iter_mut().for_each(|shelf| shelf.collections.retain(|each| !each.local_only));
+            }
+        }
+        shelves.retain(|shelf| !shelf.collections.is_empty());
+        Ok((shelves, notice.map(|message| Notice::new("collection_barred", message))))
+    }
+}
+
+/// The folder's real path.
+pub(super) fn folder_at(typed: &Path) -> Result<String, String> {
+    let home = typed.strip_prefix("~").ok().zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+    let real = home.as_deref().unwrap_or(typed).canonicalize().ok().filter(|real| real.is_dir());
+    real.and_then(|real| real.into_os_string().into_string().ok())
+        .ok_or_else(|| format!("There is no folder {} on the server. Check its spelling.", typed.display()))
+}
+
+/// The name without the folders that some browsers send with it.
+fn path_for(name: &str) -> String {
+    let name = text::one_line(name.rsplit(['/', '\\']).next().unwrap_or_default());
+    let name = &name[name.char_indices().rev().nth(MAX_PATH_CHARS).map_or(0, |(at, _)| at)..];
+    if name.trim_matches('.').is_empty() { "unnamed".to_owned() } else { name.to_owned() }
+}

@@ -1,0 +1,107 @@
+//! `ibid collection`: your own documents, from the terminal.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Instant,
+};
+
+use clap::Subcommand;
+
+use super::{Failure, Outcome};
+use crate::{
+    app::{App, NewCollection, Refused, Upload},
+    domain::User,
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the collections, or the documents in one
+    List { name: Option<String> },
+    /// Make a collection
+    Create {
+        name: String,
+        /// Keep it in step with this folder, instead of adding files to it
+        #[arg(long)]
+        folder: Option<String>,
+        /// Never send it to a hosted model
+        #[arg(long)]
+        local_only: bool,
+    },
+    /// Copy files into a collection
+    Add {
+        name: String,
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Remove a file from a collection
+    Remove { name: String, file: String },
+    /// Delete a collection. A folder's own files stay
+    Delete { name: String },
+    /// Bring the index up to date now, as a running server does by itself
+    Index,
+}
+
+pub async fn run(app: &App, user: &User, command: Command) -> Outcome {
+    let id = async |name: &str| app.collection_named(user, name).await.map(|collection| collection.id);
+    match command {
+        Command::List { name: None } => list(app, user).await?,
+        Command::List { name: Some(name) } => {
+            for document in app.store.documents(&id(&name).await?, 0, i32::MAX as usize).await.map_err(Refused::from)? {
+                let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
+                println!("{}: {about}", crate::text::one_line(&document.path));
+            }
+        }
+        Command::Create { name, folder, local_only } => {
+            drop(app.add_collection(user, NewCollection { name, folder, local_only }).await?)
+        }
+        Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
+        Command::Remove { name, file } => app.remove_document(user, &id(&name).await?, &file).await?,
+        Command::Delete { name } => app.delete_collection(user, &id(&name).await?).await?,
+        Command::Index => {
+            let started = Instant::now();
+            app.read_changes(&mut HashMap::new()).await.map_err(Refused::from)?;
+            eprintln!("Read the files in {:.1?}. Indexing them by meaning…", started.elapsed());
+            app.embed_pending().await?;
+            eprintln!("Done in {:.1?}.", started.elapsed());
+            list(app, user).await?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn list(app: &App, user: &User) -> Result<(), Refused> {
+    for collection in app.collections(user).await? {
+        println!("{}: {}", collection.name, app.store.totals(&collection.id).await?.summary());
+        collection.problem.iter().for_each(|problem| println!("  {problem}"));
+    }
+    Ok(())
+}
+
+pub async fn upload_of(app: &App, path: &Path) -> Result<Upload, String> {
+    let bytes = app.pipeline.library.file(path).await.map_err(|error| format!("{}: {error}", path.display()))?;
+    Ok(Upload { name: path.to_string_lossy().into_owned(), bytes: bytes.into() })
+}
+
+async fn add(app: &App, user: &User, collection: &str, files: &[PathBuf]) -> Outcome {
+    let mut failures = 0;
+    for path in files {
+        let error = match upload_of(app, path).await {
+            Ok(file) => app
+                .upload(user, collection, vec![file])
+                .await?
+                .remove(0)
+                .error
+                .map(|error| format!("{}: {error}", path.display())),
+            Err(error) => Some(error),
+        };
+        failures += usize::from(error.inspect(|error| eprintln!("error: {error}")).is_some());
+    }
+    match failures {
+        0 => Ok(ExitCode::SUCCESS),
+        _ => {
+            Err(Failure::Failed(format!("{failures} of {} files could not be read; the rest were added", files.len())))
+        }
+    }
+}

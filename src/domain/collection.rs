@@ -1,0 +1,68 @@
+//! A collection of the user's own documents.
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Collection {
+    pub id: String,
+    #[serde(skip)]
+    pub owner: String,
+    pub name: String,
+    /// The folder that it mirrors. With none, its documents were uploaded.
+    pub folder: Option<String>,
+    /// The thread whose attachments it holds.
+    pub thread: Option<String>,
+    /// Whether it is barred from hosted models.
+    pub local_only: bool,
+    /// Why its folder cannot be read.
+    pub problem: Option<String>,
+    #[serde(skip)]
+    pub is_multilingual: bool,
+    /// Counts changes to its documents.
+    #[serde(skip)]
+    pub version: i64,
+    /// The version at which a document was last removed.
+    #[serde(skip)]
+    pub removed: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Totals {
+    pub documents: usize,
+    pub unreadable: usize,
+    pub passages: usize,
+    /// Passages that can be found by keywords but not yet by meaning.
+    pub pending: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct DocumentSummary {
+    pub path: String,
+    pub passages: usize,
+    pub pending: usize,
+    /// Why it cannot be read.
+    pub error: Option<String>,
+}
+
+impl Collection {
+    /// Opens the id of the collection that `IBID_DOCS` names.
+    pub const FROM_SETTING: &str = "docs";
+
+    pub fn is_from_setting(&self) -> bool {
+        self.id.starts_with(Self::FROM_SETTING)
+    }
+}
+
+impl Totals {
+    pub fn summary(&self) -> String {
+        let [documents, passages] = [self.documents, self.passages].map(|count| if count == 1 { "" } else { "s" });
+        let mut summary = format!("{} document{documents}, {} passage{passages}", self.documents, self.passages);
+        if self.pending > 0 {
+            summary += &format!(", {} still to be indexed by meaning", self.pending);
+        }
+        if self.unreadable > 0 {
+            summary += &format!("; {} could not be read", self.unreadable);
+        }
+        summary
+    }
+}

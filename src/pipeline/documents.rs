@@ -1,0 +1,134 @@
+//! Finds the user's documents that bear on a question. Their passages are then ranked with those from the web.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::Asking;
+use crate::{
+    domain::{Collection, Document, Evidence, Metadata, Origin},
+    store::{self, Matches, Place, Probe, Store, Stored},
+    text,
+};
+
+const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const PASSAGES: usize = 40;
+/// The closest passages by meaning go to the reranker whatever words they have.
+const KEPT_BY_MEANING: usize = 10;
+const LEAST_COSINE: f32 = 0.2;
+const FUSION_OFFSET: f32 = 10.0;
+const ATTACHED_FILES: usize = 10;
+/// A file that came with the question is worth waiting for.
+const ATTACHMENT_PATIENCE: Duration = Duration::from_secs(6);
+
+/// Collections that the asker may search, and the store that holds them. Nothing else can be retrieved.
+pub struct Shelf {
+    pub store: Store,
+    pub collections: Vec<Collection>,
+}
+
+/// `base` is the server's path prefix.
+pub fn document_url(base: &str, collection: &str, path: &str) -> String {
+    format!("{base}/documents/{collection}/{}", utf8_percent_encode(path, PATH))
+}
+
+struct Candidate<'a> {
+    shelf: &'a Shelf,
+    place: Arc<Place>,
+    score: f32,
+    similar: Vec<(usize, f32)>,
+}
+
+impl Shelf {
+    pub fn attachments(&self) -> Option<&Collection> {
+        self.collections.iter().find(|collection| collection.thread.is_some())
+    }
+
+    /// Gives the attached documents, and the collections as they are once those have been embedded.
+    async fn await_attachments(&self) -> Stored<(Vec<Place>, Vec<Collection>)> {
+        let (mut places, mut collections) = (Vec::new(), self.collections.clone());
+        let Some(attached) = collections.iter_mut().find(|collection| collection.thread.is_some()) else {
+            return Ok((places, collections));
+        };
+        let started = tokio::time::Instant::now();
+        while started.elapsed() < ATTACHMENT_PATIENCE && self.store.pending_in(&[&attached.id]).await? > 0 {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        self.store.refresh(attached).await?;
+        for summary in self.store.documents(&attached.id, 0, ATTACHED_FILES).await? {
+            let found = self.store.document_at(&attached.id, &summary.path).await?;
+            places.extend(found.map(|(id, stamp)| Place {
+                id,
+                collection: attached.id.clone(),
+                path: summary.path,
+                stamp,
+            }));
+        }
+        Ok((places, collections))
+    }
+}
+
+impl Asking<'_> {
+    /// Best first. Attached files are always among them.
+    pub(super) async fn retrieve(&self) -> Stored<Vec<Evidence>> {
+        let probe = self.probe().await;
+        let (mut candidates, mut pending): (HashMap<String, Candidate>, _) = (HashMap::new(), 0);
+        for shelf in self.shelves {
+            let (attached, collections) = shelf.await_attachments().await?;
+            let Matches { by_words, mut by_meaning } = shelf.store.search(&collections, probe.clone()).await?;
+            by_meaning.retain(|found| found.score >= LEAST_COSINE);
+            let mut add = |place: Arc<Place>, score: f32, similar: Option<(usize, f32)>| {
+                let new = Candidate { shelf, place, score: 0.0, similar: Vec::new() };
+                let candidate = candidates.entry(new.place.id.clone()).or_insert(new);
+                candidate.score += score;
+                candidate.similar.extend(similar);
+            };
+            attached.into_iter().for_each(|place| add(Arc::new(place), 1.0, None));
+            for (list, is_by_meaning) in [(by_words, false), (by_meaning, true)] {
+                for (rank, found) in list.iter().enumerate() {
+                    // A document counts by its best passage in each list, so that length alone does not win.
+                    let is_best = list[..rank].iter().all(|other| other.document.id != found.document.id);
+                    let similar = (is_by_meaning && rank < KEPT_BY_MEANING).then_some((found.passage, found.score));
+                    add(found.document.clone(), f32::from(is_best) / (FUSION_OFFSET + rank as f32), similar);
+                }
+            }
+            let ids: Vec<&str> = collections.iter().map(|collection| collection.id.as_str()).collect();
+            pending += shelf.store.pending_in(&ids).await?;
+        }
+        if pending > 0 {
+            let message =
+                format!("{pending} of your documents are still being indexed, and were searched by keywords only.");
+            self.notice("documents_indexing", message);
+        }
+        let mut candidates: Vec<Candidate> = candidates.into_values().collect();
+        candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.place.path.cmp(&b.place.path)));
+        candidates.truncate(self.pipeline.results);
+        let mut found = Vec::new();
+        for Candidate { shelf, place, similar, .. } in candidates {
+            if let Some(document) = shelf.store.content(&place.id, &place.stamp).await? {
+                found.push(Evidence { rank: found.len(), similar, ..self.evidence_of(&place, document) });
+            }
+        }
+        Ok(found)
+    }
+
+    /// Without an embedder only keywords are used, and ranking will say why.
+    async fn probe(&self) -> Probe {
+        let (models, question) = (&self.pipeline.models, text::first_chars(&self.words, 400));
+        let is_multilingual = self.shelves.iter().flat_map(|shelf| &shelf.collections).any(|each| each.is_multilingual);
+        let mut vectors = Vec::new();
+        for (english, is_wanted) in [(true, self.brief.language.is_english()), (false, is_multilingual)] {
+            if is_wanted && let Ok(embeddings) = models.embed(english, vec![question.to_owned()]).await {
+                vectors.push((models.embedder_name(english).to_owned(), store::quantised(&embeddings[0])));
+            }
+        }
+        Probe { terms: self.brief.language.telling_terms(question).into_iter().collect(), vectors, count: PASSAGES }
+    }
+
+    fn evidence_of(&self, place: &Place, document: Arc<Document>) -> Evidence {
+        let (own, path) = (document.page.metadata.clone(), place.path.clone());
+        let title = if own.title.is_empty() { path.clone() } else { own.title };
+        let url = document_url(&self.pipeline.base_path, &place.collection, &path);
+        Evidence::new(url, Origin::Document, Metadata { title, site: Some(path), ..own }, document)
+    }
+}

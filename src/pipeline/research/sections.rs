@@ -1,0 +1,140 @@
+//! Writes the report a section at a time, so that each fits a small model's window.
+
+use futures::FutureExt;
+
+use super::Research;
+use crate::{
+    domain::{Event, Length, Part, Problem, Sentence, Status, StepState},
+    pipeline::{CLOSEST_TOKENS, Findings, Listener},
+    rank::{Ranking, Relevance},
+    text::{self, markdown::escaped},
+};
+
+/// Of a section's own text. It ends a model that rambles.
+const SECTION_BYTES: usize = 5000;
+const QUOTED_CHARS: usize = 300;
+
+impl Research<'_> {
+    /// The most that one section can cost.
+    pub(super) fn section_tokens(&self) -> usize {
+        self.prompt_tokens() + SECTION_BYTES / 4
+    }
+
+    fn prompt_tokens(&self) -> usize {
+        self.asking.pipeline.evidence_tokens + self.asking.brief.fixed_tokens()
+    }
+
+    pub(super) async fn write(mut self) -> Result<Status, Problem> {
+        if let Some(failure) = self.failure.take().filter(|_| self.findings.iter().all(Option::is_none)) {
+            return Err(failure);
+        }
+        let (everything, mut is_answered) = (self.everything(), false);
+        // A model can join what the steps found. Quotations can only stand under the step that found them.
+        let has_summary = self.asking.chat.is_some()
+            && self.can_spend(self.section_tokens())
+            && everything.ranking.relevance > Relevance::OffTopic;
+        if has_summary {
+            is_answered = self.section(None, &self.asking.words, &everything).await;
+            self.steps[0].state = if is_answered { StepState::Found } else { StepState::NotFound };
+        }
+        for number in usize::from(has_summary)..self.findings.len() {
+            let step = &self.steps[number];
+            let is_hurried = has_summary && self.report.hurried().now_or_never().is_some();
+            if let Some(findings) = self.findings[number]
+                .as_ref()
+                .filter(|_| step.state == StepState::Found && !(has_summary && step.lead) && !is_hurried)
+            {
+                let is_written = self.section((number > 0).then_some(&step.question), &step.question, findings).await;
+                self.steps[number].state = if is_written { StepState::Found } else { StepState::NotFound };
+                is_answered |= is_written;
+            }
+        }
+        self.show_plan();
+        if self.report.said().is_empty() {
+            self.asking.present(&everything, CLOSEST_TOKENS);
+            self.report.say(vec![Part::Text(crate::write::prompt::DECLINE.to_owned())]);
+        }
+        self.close();
+        if !is_answered {
+            let message = "Nothing that was read answers this. Try other words, or look at the closest passages.";
+            self.report.outer.emit(Event::Notice(Problem::new("not_in_sources", message)));
+        }
+        Ok(if is_answered { Status::Answered } else { Status::Insufficient })
+    }
+
+    /// Every step's passages, taking the best of each in turn.
+    fn everything(&self) -> Findings {
+        let all = self.findings.iter().flatten().filter(|findings| findings.ranking.relevance > Relevance::OffTopic);
+        let all: Vec<&Findings> = Some(all.collect::<Vec<_>>())
+            .filter(|all| !all.is_empty())
+            .unwrap_or_else(|| self.findings.iter().flatten().collect());
+        Findings {
+            evidence: all.iter().flat_map(|findings| findings.evidence.clone()).collect(),
+            ranking: Ranking::interleaved(all.iter().map(|findings| (&findings.ranking, findings.evidence.len()))),
+        }
+    }
+
+    /// Whether it gave an answer.
+    async fn section(&self, heading: Option<&str>, question: &str, findings: &Findings) -> bool {
+        let (mut asking, said) = (self.about(question), self.report.said());
+        (asking.most_bytes, asking.brief.said) = (SECTION_BYTES, &said);
+        if heading.is_some() && asking.brief.length == Length::Detailed && asking.chat.is_some() {
+            asking.brief.length = Length::Normal;
+        }
+        if asking.chat.is_some() && !self.can_spend(self.section_tokens()) {
+            let message =
+                "The research reached its budget of tokens (IBID_RESEARCH_TOKENS), so later sections are quotations.";
+            asking.notice("research_tokens", message);
+            asking.chat = None;
+        }
+        asking.chat = asking.chat.filter(|_| !self.report.has_noticed("model_unavailable"));
+        if asking.chat.is_some() {
+            self.report.spend(self.prompt_tokens());
+            asking.pipeline.give_way().await;
+        }
+        self.report.begin_section(heading);
+        asking.compose(findings).await == Status::Answered
+    }
+
+    fn close(&self) {
+        let (report, sentences) = (self.report, self.report.sentences());
+        let item = |line: String| report.say(vec![Part::Text(format!("\n- {line}"))]);
+        report.begin_section(Some("What could not be established"));
+        let open = self.steps.iter().filter(|step| !step.lead).filter_map(|step| match step.state {
+            StepState::NotFound => Some(format!("{} (the sources do not say)", line(&step.question))),
+            StepState::Skipped => Some(format!("{} (not searched)", line(&step.question))),
+            _ => None,
+        });
+        let doubted = sentences
+            .iter()
+            .filter(|sentence| sentence.conflict.is_none())
+            .filter_map(|sentence| Some(format!("“{}” ({})", line(&sentence.text), sentence.flag()?)));
+        let open: Vec<String> = open.chain(doubted).collect();
+        if open.is_empty() {
+            report.say(vec![Part::Text("Every question in the plan found sources.".to_owned())]);
+        }
+        open.into_iter().for_each(item);
+
+        report.begin_section(Some("Where sources disagree"));
+        let disagreements: Vec<_> = sentences.iter().filter_map(disagreement).collect();
+        if disagreements.is_empty() {
+            report.say(vec![Part::Text("The checker found no disagreement between the sources.".to_owned())]);
+        }
+        disagreements.into_iter().for_each(|parts| report.say(parts));
+    }
+}
+
+fn line(words: &str) -> String {
+    escaped(&text::shortened(words, QUOTED_CHARS))
+}
+
+fn disagreement(sentence: &Sentence) -> Option<Vec<Part>> {
+    let (own, other) = (sentence.quotes.first()?, sentence.conflict.as_ref()?);
+    let quoted = |before: &str, words: &str| Part::Text(format!("{before}“{}” ", line(words)));
+    Some(vec![
+        quoted("\n- ", &own.text),
+        Part::Cite(own.source),
+        quoted(", against ", &other.text),
+        Part::Cite(other.source),
+    ])
+}

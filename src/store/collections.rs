@@ -1,0 +1,97 @@
+//! Collections, and who may see them.
+
+use sqlx::{AssertSqlSafe, Row, any::AnyRow, query, query_as};
+
+use super::{Store, Stored};
+use crate::domain::{Collection, Totals, User};
+
+impl Store {
+    /// Those that the user may search, with the attachments of one thread.
+    pub async fn collections(&self, user: &User, thread: &str) -> Stored<Vec<Collection>> {
+        self.collections_where(user, "(thread IS NULL OR thread = $2)", thread).await
+    }
+
+    pub async fn collection(&self, user: &User, id: &str) -> Stored<Option<Collection>> {
+        Ok(self.collections_where(user, "id = $2", id).await?.pop())
+    }
+
+    async fn collections_where(&self, user: &User, condition: &'static str, value: &str) -> Stored<Vec<Collection>> {
+        let select = format!("SELECT * FROM collections c WHERE owner = $1 AND {condition} ORDER BY name, id");
+        let rows = query(AssertSqlSafe(select)).bind(&user.id).bind(value).fetch_all(&self.pool).await?;
+        rows.iter().map(collection).collect()
+    }
+
+    pub async fn refresh(&self, known: &mut Collection) -> Stored<()> {
+        if let Some(row) =
+            query("SELECT * FROM collections WHERE id = $1").bind(&known.id).fetch_optional(&self.pool).await?
+        {
+            *known = collection(&row)?;
+        }
+        Ok(())
+    }
+
+    pub async fn folders(&self) -> Stored<Vec<Collection>> {
+        query("SELECT * FROM collections WHERE folder IS NOT NULL")
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(collection)
+            .collect()
+    }
+
+    /// Does nothing if there is one with its id, or for its thread.
+    pub async fn add_collection(&self, new: &Collection) -> Stored<()> {
+        let insert = query(
+            "INSERT INTO collections (id, owner, name, folder, thread, local_only) VALUES ($1, $2, $3, $4, $5, $6) \
+             ON CONFLICT DO NOTHING",
+        );
+        let insert = insert.bind(&new.id).bind(&new.owner).bind(&new.name).bind(&new.folder).bind(&new.thread);
+        insert.bind(i64::from(new.local_only)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn change_collection(&self, id: &str, name: &str, local_only: bool) -> Stored<()> {
+        let update = query("UPDATE collections SET name = $2, local_only = $3 WHERE id = $1");
+        update.bind(id).bind(name).bind(i64::from(local_only)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn set_problem(&self, id: &str, problem: Option<&str>) -> Stored<()> {
+        query("UPDATE collections SET problem = $2 WHERE id = $1").bind(id).bind(problem).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn delete_collection(&self, id: &str) -> Stored<()> {
+        // In batches first, so that a large one does not keep answers from being saved.
+        let delete = "DELETE FROM documents WHERE id IN (SELECT id FROM documents WHERE collection = $1 LIMIT 100)";
+        while query(delete).bind(id).execute(&self.pool).await?.rows_affected() > 0 {}
+        query("DELETE FROM collections WHERE id = $1").bind(id).execute(&self.pool).await?;
+        self.index.forget(id);
+        Ok(())
+    }
+
+    pub async fn totals(&self, collection: &str) -> Stored<Totals> {
+        let select = query_as(
+            "SELECT COUNT(*), COUNT(error), CAST(COALESCE(SUM(passages), 0) AS BIGINT), \
+             CAST(COALESCE(SUM(pending), 0) AS BIGINT) FROM documents WHERE collection = $1",
+        );
+        let counts: (i64, i64, i64, i64) = select.bind(collection).fetch_one(&self.pool).await?;
+        let [all, unreadable, passages, pending] = <[i64; 4]>::from(counts).map(|count| count as usize);
+        Ok(Totals { documents: all - unreadable, unreadable, passages, pending })
+    }
+}
+
+fn collection(row: &AnyRow) -> Stored<Collection> {
+    Ok(Collection {
+        id: row.try_get("id")?,
+        owner: row.try_get("owner")?,
+        name: row.try_get("name")?,
+        folder: row.try_get("folder")?,
+        thread: row.try_get("thread")?,
+        local_only: row.try_get::<i64, _>("local_only")? != 0,
+        problem: row.try_get("problem")?,
+        is_multilingual: row.try_get::<i64, _>("multilingual")? != 0,
+        version: row.try_get("version")?,
+        removed: row.try_get("removed")?,
+    })
+}
