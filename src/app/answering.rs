@@ -8,7 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{App, Refused, Run, Upload};
 use crate::{
-    domain::{Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User},
+    domain::{Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User, Within},
     pipeline::{Background, Listener},
     store::{self, Opening, Store, Stored},
     write::follow_up::Exchange,
@@ -58,7 +58,7 @@ impl App {
         let seats = if question.mode == Mode::Research { &self.research_seats } else { &self.seats };
         let seat = seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
         let files = self.parse(user, files).await?;
-        let unread: Vec<String> = files
+        let mut unread: Vec<String> = files
             .iter()
             .filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.read.as_ref().err()?)))
             .collect();
@@ -79,7 +79,11 @@ impl App {
                 let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
                 return Err(Refused::invalid("thread_full", message));
             }
-            let turns = store.turns_before(user, &thread, position.unwrap_or(i64::MAX), REMEMBERED_TURNS).await?;
+            let mut turns = store.turns_before(user, &thread, position.unwrap_or(i64::MAX), REMEMBERED_TURNS).await?;
+            // The words of a question that was kept from the web must not go there as a later one's subject.
+            turns.retain(|turn| {
+                turn.question.scope.within != Within::Documents || question.scope.within == Within::Documents
+            });
             background.pages = pages_of(store, &turns, question.scope.focus).await?;
             // One that is still being written has more to it than the store has yet.
             let running = self.running.lock();
@@ -96,8 +100,10 @@ impl App {
         {
             return Err(Refused::NotFound("thread"));
         }
-        if !files.is_empty() {
-            self.attach_parsed(user, &thread, files).await?;
+        if !files.is_empty()
+            && let Err(refused) = self.attach_parsed(user, &thread, files).await
+        {
+            unread.push(format!("The files could not be attached. {refused}"));
         }
         let barring;
         (background.shelves, barring) = self.shelves(user, &thread, &mut question).await?;

@@ -191,9 +191,11 @@ impl App {
             return Ok(Vec::new());
         }
         let mut room = self.settings.server.upload_bytes.saturating_sub(self.store.uploaded_bytes(&user.id).await?);
-        let mut parsed = Vec::new();
+        let mut parsed: Vec<Parsed> = Vec::new();
         for Upload { name, bytes } in files {
-            let path = path_for(&name);
+            let own = path_for(&name);
+            let mut paths = [own.clone()].into_iter().chain((2..).map(|number| format!("({number}) {own}")));
+            let path = paths.find(|path| parsed.iter().all(|other| other.path != *path)).unwrap_or(own.clone());
             let read = match room.checked_sub(bytes.len()) {
                 Some(_) => self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string()),
                 None => Err("your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned()),
@@ -208,7 +210,9 @@ impl App {
         let mut outcomes = Vec::new();
         for Parsed { path, bytes, read } in files {
             if read.is_ok() {
-                self.put_upload(&collection.id, &path, &bytes, read.clone()).await?;
+                // Private threads share a little memory, so they keep a file's text and not the file.
+                let kept = if Thread::is_private(&collection.id) { &[] } else { &*bytes };
+                self.put_upload(&collection.id, &path, kept, read.clone()).await?;
             }
             outcomes.push(Uploaded { path, error: read.err() });
         }
@@ -226,7 +230,7 @@ impl App {
             collection,
             path,
             stamp: store::stamp(store::new_id()),
-            upload: Some(bytes),
+            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
             read: self.with_embedder(read),
         };
         self.store_of(collection).await?.put(file).await?;

@@ -29,6 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const POLL_SHARE: u32 = 20;
 /// Passages embedded between two saves, or a tenth of a longer document.
 const SLICE: usize = 100;
+const READING_TURN: Duration = Duration::from_secs(3);
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 
 /// The collection that `IBID_DOCS` names.
@@ -55,9 +56,8 @@ impl App {
         let watching = async {
             let mut listings = HashMap::new();
             loop {
-                let listing_time =
-                    self.read_changes(&mut listings).await.inspect_err(|error| tracing::warn!("{error}"));
-                tokio::time::sleep(listing_time.map_or(RETRY_AFTER, |time| POLL_INTERVAL.max(time * POLL_SHARE))).await;
+                let pause = self.read_some(&mut listings).await.inspect_err(|error| tracing::warn!("{error}"));
+                tokio::time::sleep(pause.map_or(RETRY_AFTER, Option::unwrap_or_default)).await;
             }
         };
         let embedding = async {
@@ -73,9 +73,16 @@ impl App {
         tokio::join!(watching, embedding);
     }
 
-    /// Reads what is new or changed, and gives the time that listing the folders took.
-    /// `listings` has a hash of each folder's files as they were the last time.
-    pub async fn read_changes(&self, listings: &mut HashMap<String, u64>) -> Stored<Duration> {
+    /// Reads all that is new or changed.
+    pub async fn read_changes(&self) -> Stored<()> {
+        let mut listings = HashMap::new();
+        while self.read_some(&mut listings).await?.is_none() {}
+        Ok(())
+    }
+
+    /// Gives the time until the folders should be listed again, or None if there is more to read now.
+    /// `listings` has a hash of each folder's files as they were when it was last mirrored whole.
+    async fn read_some(&self, listings: &mut HashMap<String, u64>) -> Stored<Option<Duration>> {
         if !self.has_read_folders.load(Ordering::Relaxed) {
             let models = &self.pipeline.models;
             self.store.expect_embedders(models.embedder_name(true), models.embedder_name(false)).await?;
@@ -86,6 +93,7 @@ impl App {
             }
         }
         let (mut listing_time, mut earlier) = (Duration::ZERO, std::mem::take(listings));
+        let mut is_done = true;
         for collection in self.store.folders().await?.into_iter().filter(|each| self.is_in_use(each)) {
             let (started, root) = (Instant::now(), PathBuf::from(collection.folder.clone().unwrap_or_default()));
             let listing = root.clone();
@@ -95,37 +103,58 @@ impl App {
                 self.store.set_problem(&collection.id, files.as_ref().err().map(String::as_str)).await?;
             }
             match files {
-                Ok(files) => {
-                    let hash = terms::hash(&files);
-                    if earlier.remove(&collection.id) != Some(hash) {
-                        self.mirror_folder(&collection.id, &root, files).await?;
+                Ok(listing) => {
+                    let hash = terms::hash(&listing);
+                    if earlier.remove(&collection.id) == Some(hash)
+                        || self.mirror_folder(&collection.id, &root, listing).await?
+                    {
+                        listings.insert(collection.id, hash);
+                    } else {
+                        is_done = false;
                     }
-                    listings.insert(collection.id, hash);
                 }
                 // A drive that is away for a while must not cost its index.
                 Err(problem) if collection.problem.is_none() => tracing::warn!("{problem}"),
                 Err(_) => {}
             }
         }
-        self.has_read_folders.store(true, Ordering::Relaxed);
-        Ok(listing_time)
+        self.has_read_folders.fetch_or(is_done, Ordering::Relaxed);
+        Ok(is_done.then(|| POLL_INTERVAL.max(listing_time * POLL_SHARE)))
     }
 
-    async fn mirror_folder(&self, collection: &str, root: &Path, mut files: Vec<(String, String)>) -> Stored<()> {
+    /// False if its turn ended first. The newest files come first, so a change does not wait for a large import.
+    async fn mirror_folder(
+        &self,
+        collection: &str,
+        root: &Path,
+        Listing { mut files, closed }: Listing,
+    ) -> Stored<bool> {
         let mut known = self.store.stamps(collection).await?;
-        files.retain(|(path, stamp)| known.remove(path).as_ref() != Some(stamp));
-        for gone in known.keys() {
+        files.retain(|(_, path, stamp)| {
+            known.remove(path).is_none_or(|known| known.trim_end_matches(&self.failure_mark) != stamp)
+        });
+        for gone in known.keys().filter(|path| !closed.iter().any(|folder| root.join(path).starts_with(folder))) {
             self.store.remove(collection, gone).await?;
         }
-        let reads = futures::stream::iter(files).map(|(path, stamp)| self.read_into(collection, root, path, stamp));
+        if files.is_empty() {
+            return Ok(true);
+        }
+        files.sort_by_key(|(changed, ..)| std::cmp::Reverse(*changed));
+        self.pipeline.give_way().await;
+        let (started, count) = (Instant::now(), files.len());
+        let in_turn = futures::stream::iter(files).take_while(|_| std::future::ready(started.elapsed() < READING_TURN));
+        let reads = in_turn.map(|(_, path, stamp)| self.read_into(collection, root, path, stamp));
         // Half the parsers stay free for questions.
-        reads.buffer_unordered(config::cores().div_ceil(2).min(6)).try_collect().await
+        let read: Vec<()> = reads.buffer_unordered(config::cores().div_ceil(2).min(6)).try_collect().await?;
+        Ok(read.len() == count)
     }
 
     async fn read_into(&self, collection: &str, root: &Path, path: String, stamp: String) -> Stored<()> {
         let library = &self.pipeline.library;
-        self.pipeline.give_way().await;
         let read = async { library.read_bytes(&path, &library.file_within(root, &path).await?).await }.await;
+        // A cause that may pass is tried again after a restart.
+        let may_pass = read.as_ref().is_err_and(|error| error.may_pass());
+        let stamp = if may_pass { format!("{stamp}{}", self.failure_mark) } else { stamp };
         let read = read
             .map_err(|error| error.to_string())
             .inspect_err(|cause| tracing::warn!("skipped the document {path:?}: {cause}"));
@@ -171,33 +200,44 @@ impl App {
         Ok(true)
     }
 
-    /// For a server: drops the index of a folder that `IBID_DOCS` no longer names.
+    /// For a server: drops the index of a folder that `IBID_DOCS` no longer names. Its bar and its sharing stay.
     pub async fn drop_unused_folders(&self) -> Stored<()> {
         for unused in self.store.folders().await?.into_iter().filter(|each| !self.is_in_use(each)) {
-            self.store.delete_collection(&unused.id).await?;
+            self.store.empty_collection(&unused.id).await?;
         }
         Ok(())
     }
 }
 
-/// Each file's path in the folder, and its stamp. Links are not followed, so nothing outside the folder is listed.
-fn files(root: &Path) -> Result<Vec<(String, String)>, String> {
+#[derive(Hash)]
+struct Listing {
+    /// Each file's time of change, its path in the folder, and its stamp.
+    files: Vec<(u128, String, String)>,
+    /// Subfolders that could not be read. What is known of them is kept.
+    closed: Vec<PathBuf>,
+}
+
+/// Links are not followed, so nothing outside the folder is listed.
+fn files(root: &Path) -> Result<Listing, String> {
     let unreadable = |error| format!("The folder {} cannot be read ({error}). Its index is kept.", root.display());
     std::fs::read_dir(root).map_err(unreadable)?;
     // Word keeps a lock file beside each open document.
     let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
     let entries = WalkDir::new(root).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes()));
-    let files = entries.filter_map(Result::ok).filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+    let mut closed = Vec::new();
+    let entries =
+        entries.filter_map(|entry| entry.inspect_err(|error| closed.extend(error.path().map(Path::to_owned))).ok());
+    let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
         EXTENSIONS.iter().find(|known| entry.path().extension().is_some_and(|own| own.eq_ignore_ascii_case(known)))?;
         let parts = entry.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
         let about = entry.metadata().ok()?;
         let changed = about.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        Some((parts.collect::<Vec<_>>().join("/"), store::stamp(format_args!("{} {changed}", about.len()))))
+        Some((changed, parts.collect::<Vec<_>>().join("/"), store::stamp(format_args!("{} {changed}", about.len()))))
     });
     let files: Vec<_> = files.take(MAX_FILES + 1).collect();
     if files.len() > MAX_FILES {
         return Err(format!("The folder {} has over {MAX_FILES} documents. Name a smaller one.", root.display()));
     }
-    Ok(files)
+    Ok(Listing { files, closed })
 }

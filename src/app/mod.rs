@@ -52,6 +52,8 @@ pub struct App {
     has_read_folders: AtomicBool,
     has_been_ready: AtomicBool,
     has_pending: Notify,
+    /// Ends the stamp of a file that this process failed to read.
+    failure_mark: String,
 }
 
 impl App {
@@ -70,6 +72,7 @@ impl App {
             has_read_folders: AtomicBool::new(false),
             has_been_ready: AtomicBool::new(false),
             has_pending: Notify::new(),
+            failure_mark: crate::store::new_id(),
             research_seats: Arc::new(Semaphore::new(settings.research.max_research)),
             private: OnceCell::new(),
             seats: Arc::new(Semaphore::new(settings.server.max_answers)),

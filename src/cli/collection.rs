@@ -1,7 +1,6 @@
 //! `ibid collection`: your own documents, from the terminal.
 
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     process::ExitCode,
     time::Instant,
@@ -61,7 +60,7 @@ pub async fn run(app: &App, user: &User, command: Command) -> Outcome {
         Command::Delete { name } => app.delete_collection(user, &id(&name).await?).await?,
         Command::Index => {
             let started = Instant::now();
-            app.read_changes(&mut HashMap::new()).await.map_err(Refused::from)?;
+            app.read_changes().await.map_err(Refused::from)?;
             eprintln!("Read the files in {:.1?}. Indexing them by meaning…", started.elapsed());
             app.embed_pending().await?;
             eprintln!("Done in {:.1?}.", started.elapsed());

@@ -1,6 +1,6 @@
 //! `ibid doctor`: tries each configured part, and says what to change.
 
-use std::{collections::HashMap, process::ExitCode};
+use std::process::ExitCode;
 
 use super::{Failure, Outcome};
 use crate::{
@@ -65,7 +65,7 @@ pub async fn run(settings: Settings) -> Outcome {
 }
 
 async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused> {
-    app.read_changes(&mut HashMap::new()).await?;
+    app.read_changes().await?;
     for collection in app.collections(&User::local()).await? {
         let totals = app.store.totals(&collection.id).await?;
         let is_empty = collection.folder.is_some() && totals.documents == 0;

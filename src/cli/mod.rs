@@ -7,7 +7,7 @@ mod eval;
 mod fit_data;
 mod read;
 
-use std::{collections::HashMap, io::IsTerminal, process::ExitCode, sync::Arc, time::Duration};
+use std::{io::IsTerminal, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
@@ -140,7 +140,7 @@ async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
 /// Loads the models and indexes what has changed, before a command asks. Embedding goes on meanwhile if it takes long.
 async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
     app.warm_up().await;
-    app.read_changes(&mut HashMap::new()).await.map_err(Refused::from)?;
+    app.read_changes().await.map_err(Refused::from)?;
     let slow = async {
         tokio::time::sleep(Duration::from_secs(1)).await;
         eprintln!("Indexing your documents…");

@@ -60,6 +60,8 @@ impl Turn {
     pub fn for_strangers(mut self) -> Option<Self> {
         let (answer, is_public) = (&mut self.answer, |url: &String| url.starts_with("http"));
         answer.read.retain(|page| is_public(&page.url));
+        let names_documents = ["collection_barred", "unreadable_file", "documents_indexing", "documents_failed"];
+        answer.notices.retain(|notice| !names_documents.contains(&notice.code.as_str()));
         answer.searches.retain(|search| search.provider != Search::DOCUMENTS);
         answer.sources.iter_mut().for_each(|source| source.copies.retain(is_public));
         self.question.without.retain(is_public);

@@ -37,6 +37,11 @@ impl From<std::io::Error> for ReadError {
 }
 
 impl ReadError {
+    /// Whether the same file might be read another time, or with other settings.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::File(_) | Self::Fetch(_) | Self::Extract(ExtractError::Slow | ExtractError::NoWorker(_)))
+    }
+
     pub fn is_forbidden(&self) -> bool {
         matches!(self, Self::Fetch(error) if error.is_forbidden())
     }

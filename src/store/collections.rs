@@ -62,10 +62,17 @@ impl Store {
     }
 
     pub async fn delete_collection(&self, id: &str) -> Stored<()> {
-        // In batches first, so that a large one does not keep answers from being saved.
+        self.empty_collection(id).await?;
+        query("DELETE FROM collections WHERE id = $1").bind(id).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn empty_collection(&self, id: &str) -> Stored<()> {
+        // In batches, so that a large one does not keep answers from being saved.
         let delete = "DELETE FROM documents WHERE id IN (SELECT id FROM documents WHERE collection = $1 LIMIT 100)";
         while query(delete).bind(id).execute(&self.pool).await?.rows_affected() > 0 {}
-        query("DELETE FROM collections WHERE id = $1").bind(id).execute(&self.pool).await?;
+        let update = query("UPDATE collections SET version = version + 1, removed = version + 1 WHERE id = $1");
+        update.bind(id).execute(&self.pool).await?;
         self.index.forget(id);
         Ok(())
     }

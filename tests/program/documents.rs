@@ -114,6 +114,9 @@ async fn a_barred_collection_never_reaches_a_hosted_model() {
     assert_eq!((origins(&mixed), each(&mixed["notices"], "code")), (vec!["page"], vec!["collection_barred"]));
     assert!(alone["model"].is_null() && text(&alone["text"]).contains("Quillon"));
     ibid.follow_up(&alone, "And the Sun?").await;
+    assert_eq!(web.requests("/search").last().unwrap().parameter("q"), "And the Sun?");
+    ibid.submit(&(thread_path(&mixed) + "/share"), &[]).await;
+    assert_lacks(ibid.page(&ibid.share_link(&mixed).await).await, "Cove");
     web.requests(chat::PATH).iter().for_each(|call| assert_lacks(chat::prompt_of(call), "Quillon"));
 
     ibid.request("PATCH", &format!("/api/v1/collections/{id}"))
@@ -142,6 +145,10 @@ async fn an_attachment_belongs_to_its_thread_alone() {
         ibid.submit(&(thread_path(&first) + "/delete"), &[]).await;
         assert_eq!(ibid.status_of(link).await, 404);
     }
+    let twins =
+        [("q", &b"Summarise this"[..]), ("research", b"on"), ("a.txt", SECRET.as_bytes()), ("a.txt", FACT.as_bytes())];
+    let report = ibid.answer_after(ibid.send_parts("/answers", &twins).await).await;
+    assert!(report["status"] == "answered" && each(&report["sources"], "site").contains(&"(2) a.txt"), "{report}");
     let refused = ibid.send_parts("/answers", &[("q", b"Keep me"), ("blank.txt", b"")]).await.text().await.unwrap();
     assert!(refused.contains(r#"value="Keep me""#) && refused.contains("blank.txt could not be read"));
 }

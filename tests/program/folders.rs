@@ -121,3 +121,17 @@ async fn indexing_goes_on_after_a_kill() {
     assert!(matches!(pending(&ibid).await, [pending, all] if pending < all));
     eventually("all was embedded", async || pending(&ibid).await[0] == 0).await;
 }
+
+#[tokio::test]
+async fn a_restart_keeps_the_bar_and_reads_again_what_a_limit_refused() {
+    let (web, folders) = (Web::start().await, Folders::new());
+    fs::write(folders.file("ledger.html"), filler(40)).unwrap();
+    let ibid = Ibid::start(&web, &[&folders.settings()[..], &[("IBID_MAX_PAGE_MB", "0.001")]].concat()).await;
+    assert_eq!(totals(&ibid).await["unreadable"], 1);
+    let path = format!("/api/v1/collections/{}", text(&totals(&ibid).await["id"]));
+    ibid.request("PATCH", &path).json(&serde_json::json!({"local_only": true})).send().await.unwrap();
+    drop(ibid);
+    assert_eq!(totals(&Ibid::start(&web, &folders.settings()).await).await["documents"], 1);
+    drop(Ibid::spawn(&web, &[("IBID_DATA_DIR", &folders.data)]).await);
+    assert_eq!(totals(&Ibid::start(&web, &folders.settings()).await).await["local_only"], true);
+}

@@ -172,11 +172,19 @@ impl<'a> Research<'a> {
         let reading = async {
             let mut leads = asking.find(named, earlier).await?;
             leads.hits.truncate(self.budget.research_pages.saturating_sub(self.report.pages_read()).max(named.len()));
-            asking.gather(leads).await
+            let mut findings = asking.gather(leads).await?;
+            if number == 0 && asking.is_pointed(named) && !findings.ranking.passages.is_empty() {
+                findings.ranking.relevance = findings.ranking.relevance.max(Relevance::Fair);
+            }
+            Ok::<_, Problem>(findings)
         };
         let findings = reading.await.inspect_err(|problem| asking.emit(Event::Notice(problem.clone())));
-        let is_found = findings.as_ref().is_ok_and(|findings| findings.ranking.relevance >= Relevance::Fair);
-        self.steps[number].state = if is_found { StepState::Found } else { StepState::NotFound };
+        self.steps[number].state = match &findings {
+            Ok(findings) if findings.ranking.relevance >= Relevance::Fair => StepState::Found,
+            Ok(_) => StepState::NotFound,
+            // A search that failed shows nothing about what sources say.
+            Err(_) => StepState::Skipped,
+        };
         self.failure = self.failure.take().or(findings.as_ref().err().cloned());
         self.findings.push(findings.ok());
         self.show_plan();

@@ -39,7 +39,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn pages_read(&self) -> usize {
-        self.state.lock().pages.len()
+        self.state.lock().pages.iter().filter(|url| url.starts_with("http")).count()
     }
 
     pub fn spent(&self) -> usize {
