@@ -2,6 +2,7 @@
 // Every page works without it. It runs before a streamed page has ended, so it listens on the document.
 
 const PATIENCE_MS = 45_000;
+const RESTART_TRIES = 60;
 
 /** @type {(selector: string, root?: ParentNode) => HTMLElement[]} */
 const all = (selector, root = document) => [...root.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
@@ -57,7 +58,11 @@ async function suggest() {
 /** The island has the text. The server adds what follows it, and colours the code.
  * @type {(answer: HTMLElement) => Promise<void>} */
 export async function finish(answer) {
-  const body = await fetched(answer.dataset.finished ?? "").catch(() => null);
+  let body = null;
+  // A server that is restarting finishes its answers first, and is then away for a moment.
+  for (let tries = 0; tries < RESTART_TRIES && !body; tries++) {
+    body = await fetched(answer.dataset.finished ?? "").catch(() => new Promise((resolve) => setTimeout(resolve, 1000)));
+  }
   const [outcome] = body ? all(".outcome", body) : [];
   if (!body || !outcome) return location.reload();
   const coloured = all("pre code", body);
@@ -121,6 +126,14 @@ document.addEventListener("change", ({ target }) => {
   if (output) output.textContent = [...(target.files ?? [])].map((file) => file.name).join(", ");
 });
 
-const settle = () => (showLocalTimes(), suggest());
+// Behind a proxy, only the browser is sure of the address.
+function completeShareLink() {
+  const [field] = all("[data-path]");
+  if (!(field instanceof HTMLInputElement)) return;
+  field.value = location.origin + field.dataset.path;
+  all("[data-copy]", field.closest(".menu") ?? field).forEach((button) => (button.dataset.copy = field.value));
+}
+
+const settle = () => (showLocalTimes(), completeShareLink(), suggest());
 if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", settle);
 else settle();

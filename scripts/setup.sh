@@ -59,3 +59,8 @@ need_browser() {
   export CHROMIUM
   (cd "$root/tests/browser" && npm ci --no-audit --no-fund --silent)
 }
+
+need_nginx() {
+  PATH=$PATH:/usr/sbin:/sbin
+  has nginx || install_packages nginx-light
+}

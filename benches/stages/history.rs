@@ -26,7 +26,7 @@ async fn add(store: &Store, thread: &str, is_new_thread: bool, random: &mut Rng)
 /// With the id of the last thread.
 fn filled(threads: usize, turns: usize) -> (TempDir, Store, String) {
     let (folder, mut random, mut thread) = (TempDir::new().unwrap(), Rng::with_seed(1), String::new());
-    let store = RUNTIME.block_on(Store::in_folder(folder.path())).unwrap();
+    let store = RUNTIME.block_on(Store::in_file(&Store::file_in(folder.path()))).unwrap();
     for turn in (0..threads).flat_map(|_| 0..turns) {
         if turn == 0 {
             thread = new_id();

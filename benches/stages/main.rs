@@ -12,6 +12,8 @@ mod domain;
 mod export;
 #[path = "../../src/extract/mod.rs"]
 mod extract;
+#[path = "../../src/metrics.rs"]
+mod metrics;
 #[path = "../../src/models/mod.rs"]
 mod models;
 #[path = "../../src/net/mod.rs"]

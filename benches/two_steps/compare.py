@@ -6,6 +6,7 @@ loopback, with a keyword search. An answer counts as found if its page's sentenc
 """
 
 import argparse
+import contextlib
 import csv
 import html
 import json
@@ -70,10 +71,11 @@ def serve(cases: list[Case]) -> str:
             pass
 
         def reply(self, kind: str, body: str) -> None:
-            self.send_response(200)
-            self.send_header("Content-Type", kind)
-            self.end_headers()
-            self.wfile.write(body.encode())
+            with contextlib.suppress(ConnectionError):
+                self.send_response(200)
+                self.send_header("Content-Type", kind)
+                self.end_headers()
+                self.wfile.write(body.encode())
 
         def do_GET(self) -> None:
             address = urlsplit(self.path)
@@ -139,6 +141,8 @@ def main() -> None:
     ):
         try:
             ibid = next(line.split("serving on ")[1].strip() for line in program.stderr or [] if "serving on " in line)
+            # A full pipe would block the program.
+            threading.Thread(target=list, args=(program.stderr,), daemon=True).start()
             while not is_ready(ibid):
                 time.sleep(0.2)
             for mode in ("quick", "research"):

@@ -5,10 +5,13 @@ use std::{convert::Infallible, panic::AssertUnwindSafe, sync::Arc, time::Duratio
 use futures::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::OwnedSemaphorePermit;
+use tracing::Instrument;
 
 use super::{App, Refused, Run, Upload};
 use crate::{
     domain::{Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User, Within},
+    metrics,
+    models::chat::USAGE,
     pipeline::{Background, Listener},
     store::{self, Opening, Store, Stored},
     write::follow_up::Exchange,
@@ -38,7 +41,7 @@ pub struct Ask {
 pub enum Place {
     #[default]
     NewThread,
-    /// A new thread that is held in memory only.
+    /// A new thread that is not kept.
     Private,
     /// At the end of this thread.
     After(String),
@@ -57,6 +60,11 @@ impl App {
         // Research has seats of its own, so it never takes those of quick questions.
         let seats = if question.mode == Mode::Research { &self.research_seats } else { &self.seats };
         let seat = seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let is_private = match &place {
+            Place::After(id) | Place::InsteadOf(id) => Thread::is_private(id),
+            place => *place == Place::Private,
+        };
+        self.admit(user, is_private, self.pipeline.chat_for(&question).is_some()).await?;
         let files = self.parse(user, files).await?;
         let mut unread: Vec<String> = files
             .iter()
@@ -111,22 +119,26 @@ impl App {
         let notices = unread.into_iter().map(|message| Notice::new("unreadable_file", message)).chain(barring);
         notices.for_each(|notice| run.emit(Event::Notice(notice)));
         self.running.lock().insert(run.id.clone(), run.clone());
-        tokio::spawn(self.clone().answer(run.clone(), question, background, seat));
+        tokio::spawn(self.clone().answer(user.clone(), run.clone(), question, background, seat).in_current_span());
         Ok(run)
     }
 
     async fn answer(
         self: Arc<Self>,
+        user: User,
         run: Arc<Run>,
         question: Question,
         background: Background,
         seat: OwnedSemaphorePermit,
     ) {
-        let answering = AssertUnwindSafe(self.pipeline.answer(&question, background, &*run)).catch_unwind();
+        metrics::answer_began();
+        let answering = USAGE.scope(run.usage.clone(), self.pipeline.answer(&question, background, &*run));
+        let answering = AssertUnwindSafe(answering).catch_unwind();
         let failed = "ibid failed on this question. Ask again, and report the error in its log.";
         let ending = tokio::select! {
             ending = answering => ending.unwrap_or_else(|_| Err(Problem::new("internal", failed))),
             () = run.stopped() => Ok(Status::Cancelled),
+            () = self.abandoning.cancelled() => Err(Problem::interrupted()),
             () = tokio::time::sleep(LONGEST_ANSWER) => Err(Problem::new("too_slow", "The answer took over 30 minutes. Use a faster model.")),
             never = self.record(&run) => match never {},
         };
@@ -134,12 +146,20 @@ impl App {
         let saving = async {
             let store = self.store_of(&run.id).await?;
             save_pages(store, &run).await?;
-            store.finish(&answer).await
+            store.finish(&answer).await?;
+            if answer.usage.total() > 0 && self.is_counted(Thread::is_private(&run.id)) {
+                self.store.spend(&user, 0, answer.usage.total()).await?;
+            }
+            Stored::Ok(())
         };
         if let Err(error) = saving.await {
             tracing::error!("{error}");
             answer.notices.push(Notice::new("not_saved", format!("This answer was not saved. {error}")));
         }
+        metrics::answer_ended(&answer);
+        let (code, ms) =
+            (answer.error.as_ref().map(|error| error.code.as_str()), answer.timeline.last().map(|last| last.end_ms));
+        tracing::debug!(status = ?answer.status, code, ms, sources = answer.sources.len(), tokens = answer.usage.total(), "answered");
         // The seat is free before the client hears of the end, so that its next question is admitted.
         drop(seat);
         self.finished.insert(run.id.clone(), run.clone());

@@ -1,39 +1,16 @@
-//! Making and changing collections, uploading to them, and choosing which of them a question may search.
+//! Making, changing and sharing collections, and choosing which of them a question may search.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
-use serde::Serialize;
-
-use super::{App, Refused, input};
+use super::{App, Refused, accounts::folded_name, input};
 use crate::{
-    domain::{Collection, Document, Notice, Question, Scope, Thread, User, Within},
+    domain::{Collection, Notice, Question, Scope, Thread, User, Within},
     pipeline::Shelf,
-    store::{self, File},
-    text,
+    store, text,
 };
 
 const MAX_COLLECTIONS: usize = 200;
-const MAX_PATH_CHARS: usize = 500;
-
-#[derive(Clone)]
-pub struct Upload {
-    pub name: String,
-    pub bytes: Arc<[u8]>,
-}
-
-/// What became of one uploaded file.
-#[derive(Serialize)]
-pub struct Uploaded {
-    pub path: String,
-    pub error: Option<String>,
-}
-
-/// An upload that has been read, and not yet stored.
-pub(super) struct Parsed {
-    pub path: String,
-    bytes: Arc<[u8]>,
-    pub read: Result<Arc<Document>, String>,
-}
+const MAX_GRANTS: usize = 200;
 
 #[derive(Default)]
 pub struct NewCollection {
@@ -62,7 +39,13 @@ impl App {
 
     pub async fn collection_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
         let is_it = |each: &Collection| each.id == name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
-        self.collections(user).await?.into_iter().find(is_it).ok_or(Refused::NotFound("collection"))
+        // The user's own comes before another's of the same name.
+        self.collections(user)
+            .await?
+            .into_iter()
+            .filter(is_it)
+            .min_by_key(|each| each.owner != user.id)
+            .ok_or(Refused::NotFound("collection"))
     }
 
     /// One that the user may change.
@@ -74,7 +57,7 @@ impl App {
         Ok(collection)
     }
 
-    async fn uploadable(&self, user: &User, id: &str) -> Result<Collection, Refused> {
+    pub(super) async fn uploadable(&self, user: &User, id: &str) -> Result<Collection, Refused> {
         let collection = self.own_collection(user, id).await?;
         if collection.folder.is_some() {
             return Err(Refused::invalid(
@@ -140,6 +123,37 @@ impl App {
         Ok(Collection { name, local_only, ..old })
     }
 
+    /// Replaces the list of who else may search it. Each is `everyone`, `group:NAME`, or a user's name.
+    pub async fn share_collection(&self, user: &User, id: &str, with: &[String]) -> Result<(), Refused> {
+        if self.own_collection(user, id).await?.thread.is_some() || with.len() > MAX_GRANTS {
+            let message = format!(
+                "A thread's files cannot be shared, and a collection with at most {MAX_GRANTS} names. Use a group."
+            );
+            return Err(Refused::invalid("invalid_request", message));
+        }
+        let mut grantees = Vec::new();
+        for named in with.iter().map(|named| named.trim()).filter(|named| !named.is_empty()) {
+            let unknown = || {
+                Refused::invalid(
+                    "unknown_user",
+                    format!(
+                        "There is no user {:?}. Check the name; a group is written group:NAME.",
+                        text::shortened(named, 80)
+                    ),
+                )
+            };
+            grantees.push(match named.to_lowercase().split_once(':') {
+                _ if named.eq_ignore_ascii_case("everyone") => "everyone".to_owned(),
+                Some(("group", group)) => format!("group:{}", folded_name(group)?),
+                _ => format!(
+                    "user:{}",
+                    self.account_named(named.trim_start_matches("user:")).await.map_err(|_| unknown())?.user.id
+                ),
+            });
+        }
+        Ok(self.store.set_grants(id, &grantees).await?)
+    }
+
     pub async fn delete_collection(&self, user: &User, id: &str) -> Result<(), Refused> {
         if self.own_collection(user, id).await?.is_from_setting() {
             return Err(Refused::invalid(
@@ -153,106 +167,6 @@ impl App {
     pub async fn remove_document(&self, user: &User, id: &str, path: &str) -> Result<(), Refused> {
         self.uploadable(user, id).await?;
         self.store_of(id).await?.remove(id, path).await?.then_some(()).ok_or(Refused::NotFound("document"))
-    }
-
-    /// A file with the name of an earlier one replaces it, unless it cannot be read.
-    pub async fn upload(&self, user: &User, id: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
-        let collection = self.uploadable(user, id).await?;
-        self.shelve(&collection, self.parse(user, files).await?).await
-    }
-
-    pub async fn attach(&self, user: &User, thread: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
-        if self.store_of(thread).await?.answer_count(user, thread).await? == 0 {
-            return Err(Refused::NotFound("thread"));
-        }
-        self.attach_parsed(user, thread, self.parse(user, files).await?).await
-    }
-
-    pub(super) async fn attach_parsed(
-        &self,
-        user: &User,
-        thread: &str,
-        files: Vec<Parsed>,
-    ) -> Result<Vec<Uploaded>, Refused> {
-        let (id, name) = (Self::attachments_of(thread), "Attached files".to_owned());
-        let collection =
-            Collection { id, owner: user.id.clone(), name, thread: Some(thread.to_owned()), ..Collection::default() };
-        self.store_of(thread).await?.add_collection(&collection).await?;
-        self.shelve(&collection, files).await
-    }
-
-    /// The id of the collection that holds a thread's attachments.
-    pub fn attachments_of(thread: &str) -> String {
-        format!("{thread}-files")
-    }
-
-    pub(super) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
-        if files.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut room = self.settings.server.upload_bytes.saturating_sub(self.store.uploaded_bytes(&user.id).await?);
-        let mut parsed: Vec<Parsed> = Vec::new();
-        for Upload { name, bytes } in files {
-            let own = path_for(&name);
-            let mut paths = [own.clone()].into_iter().chain((2..).map(|number| format!("({number}) {own}")));
-            let path = paths.find(|path| parsed.iter().all(|other| other.path != *path)).unwrap_or(own.clone());
-            let read = match room.checked_sub(bytes.len()) {
-                Some(_) => self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string()),
-                None => Err("your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned()),
-            };
-            room -= if read.is_ok() { bytes.len() } else { 0 };
-            parsed.push(Parsed { path, bytes, read });
-        }
-        Ok(parsed)
-    }
-
-    async fn shelve(&self, collection: &Collection, files: Vec<Parsed>) -> Result<Vec<Uploaded>, Refused> {
-        let mut outcomes = Vec::new();
-        for Parsed { path, bytes, read } in files {
-            if read.is_ok() {
-                // Private threads share a little memory, so they keep a file's text and not the file.
-                let kept = if Thread::is_private(&collection.id) { &[] } else { &*bytes };
-                self.put_upload(&collection.id, &path, kept, read.clone()).await?;
-            }
-            outcomes.push(Uploaded { path, error: read.err() });
-        }
-        Ok(outcomes)
-    }
-
-    pub(super) async fn put_upload(
-        &self,
-        collection: &str,
-        path: &str,
-        bytes: &[u8],
-        read: Result<Arc<Document>, String>,
-    ) -> store::Stored<()> {
-        let file = File {
-            collection,
-            path,
-            stamp: store::stamp(store::new_id()),
-            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
-            read: self.with_embedder(read),
-        };
-        self.store_of(collection).await?.put(file).await?;
-        self.has_pending.notify_one();
-        Ok(())
-    }
-
-    pub async fn document(&self, user: &User, id: &str, path: &str) -> Result<Arc<Document>, Refused> {
-        self.collection(user, id).await?;
-        let store = self.store_of(id).await?;
-        let (document, stamp) = store.document_at(id, path).await?.ok_or(Refused::NotFound("document"))?;
-        store.content(&document, &stamp).await?.ok_or(Refused::NotFound("document"))
-    }
-
-    /// The file itself. From a folder, only one that has been indexed and still lies inside it.
-    pub async fn original(&self, user: &User, id: &str, path: &str) -> Result<Vec<u8>, Refused> {
-        let (collection, store) = (self.collection(user, id).await?, self.store_of(id).await?);
-        let bytes = match (store.document_at(id, path).await?, collection.folder) {
-            (Some(_), Some(folder)) => self.pipeline.library.file_within(Path::new(&folder), path).await.ok(),
-            _ => store.upload(id, path).await?,
-        };
-        bytes.ok_or(Refused::NotFound("document"))
     }
 
     /// Turns the names of collections into their ids.
@@ -288,7 +202,8 @@ impl App {
             [] => wants_all,
             named => named.contains(&each.id) && scope.within != Within::Web,
         };
-        let private = if Thread::is_private(thread) { Some(self.store_of(thread).await?) } else { None };
+        let private =
+            if Thread::is_private(thread) && !self.store.is_shared { Some(self.store_of(thread).await?) } else { None };
         for store in [Some(&self.store), private].into_iter().flatten() {
             let mut collections = store.collections(user, thread).await?;
             collections.retain(|each| self.is_in_use(each) && is_wanted(each));
@@ -318,11 +233,4 @@ pub(super) fn folder_at(typed: &Path) -> Result<String, String> {
     let real = home.as_deref().unwrap_or(typed).canonicalize().ok().filter(|real| real.is_dir());
     real.and_then(|real| real.into_os_string().into_string().ok())
         .ok_or_else(|| format!("There is no folder {} on the server. Check its spelling.", typed.display()))
-}
-
-/// The name without the folders that some browsers send with it.
-fn path_for(name: &str) -> String {
-    let name = text::one_line(name.rsplit(['/', '\\']).next().unwrap_or_default());
-    let name = &name[name.char_indices().rev().nth(MAX_PATH_CHARS).map_or(0, |(at, _)| at)..];
-    if name.trim_matches('.').is_empty() { "unnamed".to_owned() } else { name.to_owned() }
 }

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use super::{App, Refused, Run, answering::RECORDING_INTERVAL, input};
 use crate::{
     domain::{Answer, Event, Page, Source, Status, Thread, Turn, User},
+    models::chat::USAGE,
     pipeline::Listener,
     store::{self, Store, Stored, Wish},
 };
@@ -18,9 +19,13 @@ fn found(is_found: bool) -> Result<(), Refused> {
 }
 
 impl App {
-    /// Of a thread, an answer or a collection. Private ones have a store of their own, in memory.
+    /// Of a thread, an answer or a collection. Private ones have a store of their own, in memory, unless replicas must share them.
     pub async fn store_of(&self, id: &str) -> Stored<&Store> {
-        if Thread::is_private(id) { self.private.get_or_try_init(Store::in_memory).await } else { Ok(&self.store) }
+        if Thread::is_private(id) && !self.store.is_shared {
+            self.private.get_or_try_init(Store::in_memory).await
+        } else {
+            Ok(&self.store)
+        }
     }
 
     pub async fn turn(&self, user: &User, id: &str) -> Result<Turn, Refused> {
@@ -107,7 +112,12 @@ impl App {
     pub async fn related(&self, user: &User, id: &str) -> Result<Turn, Refused> {
         let mut turn = self.turn(user, id).await?;
         if let Some(_seat) = turn.awaits_suggestions().then(|| self.side_seats.try_acquire().ok()).flatten() {
-            turn.answer.related = self.pipeline.suggest(&turn.answer).await;
+            let usage = Arc::default();
+            turn.answer.related = USAGE.scope(Arc::clone(&usage), self.pipeline.suggest(&turn.answer)).await;
+            if self.is_counted(Thread::is_private(id)) {
+                let tokens = usage.lock().total();
+                self.store.spend(user, 0, tokens).await?;
+            }
             self.store_of(id).await?.keep_suggestions(&turn.answer).await?;
             self.finished.invalidate(id);
         }
@@ -138,11 +148,13 @@ impl App {
 
     async fn expire(&self) -> Stored<()> {
         if let Some(private) = self.private.get() {
-            private.expire(PRIVATE_FOR).await?;
+            private.expire("", PRIVATE_FOR).await?;
             private.keep_only_latest(PRIVATE_THREADS).await?;
         }
+        self.store.expire(&Thread::PRIVATE.to_string(), PRIVATE_FOR).await?;
+        self.store.expire_credentials().await?;
         match self.settings.server.retention {
-            Some(age) => self.store.expire(age).await,
+            Some(age) => self.store.expire("", age).await,
             None => Ok(()),
         }
     }

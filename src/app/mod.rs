@@ -1,12 +1,16 @@
 //! Wires the pipeline to the store. Every way in, from the browser to the terminal, goes through `App`.
 
+mod accounts;
 mod answering;
 mod collections;
 mod history;
 mod indexing;
 mod input;
+mod limits;
+mod personal;
 mod refused;
 mod run;
+mod uploads;
 
 use std::{
     collections::HashMap,
@@ -19,17 +23,20 @@ use std::{
 use moka::{policy::EvictionPolicy, sync::Cache};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OnceCell, Semaphore};
+use tokio_util::sync::CancellationToken;
 
+pub use accounts::Vouched;
 pub use answering::{Ask, Place};
-pub use collections::{NewCollection, Upload, Uploaded};
+pub use collections::NewCollection;
 pub use refused::Refused;
 pub use run::Run;
+pub use uploads::{Upload, Uploaded};
 
 use crate::{
     config::Settings,
-    domain::{Collection, Problem},
+    domain::{Collection, Problem, User},
     pipeline::Pipeline,
-    store::{Store, Wish},
+    store::Store,
     verify::{self, Check},
 };
 
@@ -47,6 +54,9 @@ pub struct App {
     research_seats: Arc<Semaphore>,
     /// For work other than answers.
     side_seats: Semaphore,
+    archive_seats: Semaphore,
+    /// Ends the answers that a shutdown could wait for no longer.
+    abandoning: CancellationToken,
     /// The collection that `IBID_DOCS` names.
     docs: Option<Collection>,
     has_read_folders: AtomicBool,
@@ -61,9 +71,10 @@ impl App {
         let weigh = |_: &String, run: &Arc<Run>| run.bytes().try_into().unwrap_or(u32::MAX);
         let (pipeline, docs) =
             (Pipeline::new(&settings)?, settings.search.docs.as_deref().map(indexing::from_setting).transpose()?);
-        let store = Store::in_folder(&settings.server.data_folder()).await.map_err(|error| error.to_string())?;
+        let store = Store::open(&settings.server).await.map_err(|error| error.to_string())?;
         if let Some(docs) = &docs {
-            store.add_collection(docs).await.map_err(|error| error.to_string())?;
+            let adding = async { store.add_collection(docs).await.and(store.give_unowned_to_first_admin().await) };
+            adding.await.map_err(|error| error.to_string())?;
         }
         Ok(Arc::new(Self {
             pipeline,
@@ -74,6 +85,8 @@ impl App {
             has_pending: Notify::new(),
             failure_mark: crate::store::new_id(),
             research_seats: Arc::new(Semaphore::new(settings.research.max_research)),
+            archive_seats: Semaphore::new(2),
+            abandoning: CancellationToken::new(),
             private: OnceCell::new(),
             seats: Arc::new(Semaphore::new(settings.server.max_answers)),
             side_seats: Semaphore::new(settings.server.max_answers),
@@ -99,6 +112,9 @@ impl App {
     /// Whether questions can be answered at full quality.
     pub async fn readiness(&self) -> Result<(), Problem> {
         self.pipeline.models.readiness().map_err(|error| Problem::new("models_not_ready", error))?;
+        self.operator()
+            .await
+            .map_err(|_| Problem::new("store_failed", "The database does not answer. Run `ibid doctor`."))?;
         let Some(docs) = &self.docs else { return Ok(()) };
         // Later changes are indexed while questions go on being answered.
         if !self.has_been_ready.load(Ordering::Relaxed) {
@@ -113,22 +129,32 @@ impl App {
         Ok(())
     }
 
-    pub async fn check(&self, claim: &str, sources: Vec<String>) -> Result<Check, Refused> {
+    pub async fn check(&self, user: &User, claim: &str, sources: Vec<String>) -> Result<Check, Refused> {
         let limit = self.settings.server.max_question_chars;
         if claim.trim().is_empty() || claim.chars().nth(limit).is_some() {
             let message = format!("The claim must have from 1 to {limit} characters. Send one sentence.");
             return Err(Refused::invalid("invalid_claim", message));
         }
+        self.pace_small_job(user).await?;
         let _seat = self.side_seats.try_acquire().map_err(|_| Refused::Busy)?;
         Ok(verify::check(&self.pipeline.models, claim, sources).await?)
     }
 
-    /// Stops every answer, and waits until each has been saved.
-    pub async fn stop_all(&self) {
+    /// Takes no more questions, and waits until every answer has ended and been saved.
+    pub async fn drain(&self) {
         self.seats.close();
         self.research_seats.close();
-        let runs: Vec<_> = self.running.lock().values().cloned().collect();
-        runs.iter().for_each(|run| run.grant(Wish::Stop));
-        futures::future::join_all(runs.iter().map(|run| run.finished())).await;
+        let all = self.settings.server.max_answers + self.settings.research.max_research;
+        // A question has its seat a moment before it is listed, and is listed a moment after it has left it.
+        while self.seats.available_permits() + self.research_seats.available_permits() < all
+            || !self.running.lock().is_empty()
+        {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+    }
+
+    /// Ends every answer as interrupted.
+    pub fn abandon(&self) {
+        self.abandoning.cancel();
     }
 }

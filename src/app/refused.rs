@@ -10,6 +10,11 @@ pub enum Refused {
     NotFound(&'static str),
     #[error("{0}")]
     Forbidden(&'static str),
+    /// Nobody has signed in.
+    #[error("{0}")]
+    Unknown(&'static str),
+    #[error("{message}")]
+    Limited { code: &'static str, message: String, wait: std::time::Duration },
     #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
     Busy,
     #[error(transparent)]
@@ -25,7 +30,9 @@ impl Refused {
 
     pub fn problem(&self) -> Problem {
         let code = match self {
-            Self::Invalid { code, .. } => code,
+            Self::Invalid { code, .. } | Self::Limited { code, .. } => code,
+            Self::Unknown(_) => "unauthorized",
+            Self::Store(StoreError::Null) => "invalid_request",
             Self::NotFound(_) => "not_found",
             Self::Forbidden(_) => "forbidden",
             Self::Busy => "busy",

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
-    domain::{Answer, Document, Event, Problem, Stage, Status},
+    domain::{Answer, Document, Event, Problem, Stage, Status, Usage},
     pipeline::Listener,
     store::Wish,
 };
@@ -20,6 +20,7 @@ pub struct Run {
     stop: CancellationToken,
     hurry: CancellationToken,
     started: Instant,
+    pub(super) usage: Arc<Mutex<Usage>>,
     /// Sources that the store does not have yet.
     pub(super) unsaved: Mutex<Vec<Arc<Document>>>,
 }
@@ -66,6 +67,7 @@ impl Run {
             stop: CancellationToken::new(),
             hurry: CancellationToken::new(),
             started: Instant::now(),
+            usage: Arc::default(),
             unsaved: Mutex::default(),
         };
         run.emit(Event::Started { id, thread, question });
@@ -90,7 +92,11 @@ impl Run {
     pub(super) fn ended(&self, ending: Result<Status, Problem>) -> Answer {
         let mut timeline = self.log.borrow().timeline.clone();
         timeline.last_mut().into_iter().for_each(|last| last.end_ms = self.milliseconds());
-        Answer { timeline, ..self.answer().ended(*ending.as_ref().unwrap_or(&Status::Failed), ending.err()) }
+        Answer {
+            timeline,
+            usage: *self.usage.lock(),
+            ..self.answer().ended(*ending.as_ref().unwrap_or(&Status::Failed), ending.err())
+        }
     }
 
     pub fn answer(&self) -> Answer {

@@ -15,7 +15,7 @@ use crate::{
     config::Settings,
     domain::{
         Answer, Event, Focus, Length, Mode, Origin, Progress, Question, Recency, Scope, Settled, Status, StepState,
-        User, Within,
+        Within,
     },
 };
 
@@ -94,7 +94,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         files.push(super::collection::upload_of(&app, path).await.map_err(Failure::Usage)?);
     }
     super::prepare(&app).await?;
-    let run = app.ask(&User::local(), Ask { question, set, place, files }).await?;
+    let run = app.ask(&app.operator().await?, Ask { question, set, place, files }).await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;

@@ -36,18 +36,21 @@ pub enum Command {
     },
     /// Remove a file from a collection
     Remove { name: String, file: String },
+    /// Set who else may search a collection: users' names, group:NAME, or everyone
+    Share { name: String, with: Vec<String> },
     /// Delete a collection. A folder's own files stay
     Delete { name: String },
     /// Bring the index up to date now, as a running server does by itself
     Index,
 }
 
-pub async fn run(app: &App, user: &User, command: Command) -> Outcome {
+pub async fn run(app: &App, command: Command) -> Outcome {
+    let user = &app.operator().await?;
     let id = async |name: &str| app.collection_named(user, name).await.map(|collection| collection.id);
     match command {
         Command::List { name: None } => list(app, user).await?,
         Command::List { name: Some(name) } => {
-            for document in app.store.documents(&id(&name).await?, 0, i32::MAX as usize).await.map_err(Refused::from)? {
+            for document in app.store.documents(&id(&name).await?, 0, i32::MAX as usize).await? {
                 let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
                 println!("{}: {about}", crate::text::one_line(&document.path));
             }
@@ -57,10 +60,11 @@ pub async fn run(app: &App, user: &User, command: Command) -> Outcome {
         }
         Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
         Command::Remove { name, file } => app.remove_document(user, &id(&name).await?, &file).await?,
+        Command::Share { name, with } => app.share_collection(user, &id(&name).await?, &with).await?,
         Command::Delete { name } => app.delete_collection(user, &id(&name).await?).await?,
         Command::Index => {
             let started = Instant::now();
-            app.read_changes().await.map_err(Refused::from)?;
+            app.read_changes().await?;
             eprintln!("Read the files in {:.1?}. Indexing them by meaning…", started.elapsed());
             app.embed_pending().await?;
             eprintln!("Done in {:.1?}.", started.elapsed());

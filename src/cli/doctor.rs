@@ -6,7 +6,6 @@ use super::{Failure, Outcome};
 use crate::{
     app::{App, Refused},
     config::Settings,
-    domain::User,
     extract::{Extractor, Label},
     models::chat::{Chat, Prompt},
     pipeline::Pipeline,
@@ -44,9 +43,20 @@ pub async fn run(settings: Settings) -> Outcome {
     for (provider, found) in providers {
         report.line(provider, found.map(|count| format!("{count} results for a trial search")));
     }
+    report.line(
+        "sign-in",
+        settings.auth.check(&settings.server).map(|()| format!("{:?}", settings.auth.auth).to_lowercase()),
+    );
     match App::open(settings.clone()).await {
         Ok(app) => {
-            report.line("history", Ok::<_, String>(settings.server.data_folder().display().to_string()));
+            report.line(
+                "history",
+                Ok::<_, String>(if app.store.is_shared {
+                    "PostgreSQL".to_owned()
+                } else {
+                    settings.server.data_folder().display().to_string()
+                }),
+            );
             if let Err(error) = examine_documents(&app, &mut report).await {
                 report.line("documents", Err(error));
             }
@@ -66,7 +76,7 @@ pub async fn run(settings: Settings) -> Outcome {
 
 async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused> {
     app.read_changes().await?;
-    for collection in app.collections(&User::local()).await? {
+    for collection in app.collections(&app.operator().await?).await? {
         let totals = app.store.totals(&collection.id).await?;
         let is_empty = collection.folder.is_some() && totals.documents == 0;
         let empty = is_empty

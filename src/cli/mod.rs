@@ -1,24 +1,26 @@
 //! The commands.
 
 mod ask;
+mod backup;
 mod collection;
 mod doctor;
 mod eval;
 mod fit_data;
 mod read;
+mod user;
 
-use std::{io::IsTerminal, process::ExitCode, sync::Arc, time::Duration};
+use std::{io::IsTerminal, path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
-use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::{
     app::{App, Refused},
     config::{self, Settings},
-    domain::User,
     extract::worker,
     models::Models,
     server,
+    store::StoreError,
 };
 
 const INDEXING_PATIENCE: Duration = Duration::from_secs(60);
@@ -34,6 +36,15 @@ enum Commands {
     /// Manage collections of your own documents
     #[command(subcommand)]
     Collection(collection::Command),
+    /// Manage accounts and their tokens
+    #[command(subcommand)]
+    User(user::Command),
+    /// Copy everything that is stored into one file, while ibid goes on running
+    Backup { file: PathBuf },
+    /// Fill an empty database from a backup
+    Restore { file: PathBuf },
+    /// Copy the data folder's SQLite database into an empty IBID_DATABASE_URL
+    MoveToPostgres,
     /// Manage the local models
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -74,6 +85,12 @@ impl From<Refused> for Failure {
     }
 }
 
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
 type Outcome = Result<ExitCode, Failure>;
 
 /// Runs the `ibid` program with the process's own arguments.
@@ -109,10 +126,11 @@ fn run() -> Outcome {
         .unwrap_or_else(|error| error.exit());
     // Libraries log URLs and bodies, which may hold keys.
     let only_ours = Targets::new().with_target("ibid", settings.server.log);
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match settings.server.log_json {
+        true => lines.json().flatten_event(true).with_span_list(false).boxed(),
+        false => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+    };
     tracing_subscriber::registry().with(lines).with(only_ours).init();
 
     let runtime = tokio::runtime::Runtime::new()?;
@@ -121,7 +139,11 @@ fn run() -> Outcome {
             Commands::Serve => serve(settings).await,
             Commands::Ask(arguments) => ask::run(settings, arguments).await,
             Commands::Read(arguments) => read::run(&settings, arguments).await,
-            Commands::Collection(command) => collection::run(&*open(settings).await?, &User::local(), command).await,
+            Commands::Collection(command) => collection::run(&*open(settings).await?, command).await,
+            Commands::User(command) => user::run(&*open(settings).await?, command).await,
+            Commands::Backup { file } => backup::backup(&settings.server, &file).await,
+            Commands::Restore { file } => backup::restore(&settings.server, &file).await,
+            Commands::MoveToPostgres => backup::move_to_postgres(&settings.server).await,
             Commands::Models(ModelsCommand::Fetch) => fetch_models(&settings).await,
             Commands::Doctor => doctor::run(settings).await,
             Commands::Eval(arguments) => eval::run(settings, arguments).await,
@@ -140,7 +162,7 @@ async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
 /// Loads the models and indexes what has changed, before a command asks. Embedding goes on meanwhile if it takes long.
 async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
     app.warm_up().await;
-    app.read_changes().await.map_err(Refused::from)?;
+    app.read_changes().await?;
     let slow = async {
         tokio::time::sleep(Duration::from_secs(1)).await;
         eprintln!("Indexing your documents…");
@@ -156,16 +178,20 @@ async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
 }
 
 async fn serve(settings: Settings) -> Outcome {
+    settings.auth.check(&settings.server).map_err(|advice| Failure::Usage(advice.to_owned()))?;
     let (address, base) = (settings.server.listen, settings.server.base_path.clone());
     let app = open(settings).await?;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| {
         Failure::Failed(format!("cannot listen on {address} ({error}). Set IBID_LISTEN to another address or port."))
     })?;
-    app.store.abandon_open_answers().await.map_err(Refused::from)?;
-    app.drop_unused_folders().await.map_err(Refused::from)?;
+    // Other replicas may be writing answers, or have other settings.
+    if !app.store.is_shared {
+        app.store.abandon_open_answers().await?;
+        app.drop_unused_folders().await?;
+    }
     tracing::info!("serving on http://{}{base}/", listener.local_addr()?);
-    if !address.ip().is_loopback() {
+    if !address.ip().is_loopback() && !app.settings.auth.has_sign_in() {
         tracing::warn!(
             "there is no sign-in, so anyone who can reach {address} can ask questions, and read your history and documents"
         );

@@ -1,5 +1,6 @@
 //! Settings. Each is a flag, an environment variable and a key of `ibid.toml`, in that order of strength.
 
+mod auth;
 mod layers;
 mod search;
 mod values;
@@ -10,6 +11,7 @@ use clap::{ArgAction, Args};
 use ipnet::IpNet;
 use url::Url;
 
+pub use auth::{Auth, AuthSettings};
 pub use layers::layered;
 pub use search::{ProviderName, SafeSearch, SearchSettings};
 pub use values::{Secret, domain};
@@ -21,6 +23,8 @@ pub struct Settings {
     pub config: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Server")]
     pub server: ServerSettings,
+    #[command(flatten, next_help_heading = "Sign-in and quotas")]
+    pub auth: AuthSettings,
     #[command(flatten, next_help_heading = "Search")]
     pub search: SearchSettings,
     #[command(flatten, next_help_heading = "Fetching")]
@@ -50,6 +54,9 @@ pub struct ServerSettings {
     /// Where the database is kept [default: ibid in the user's data folder]
     #[arg(long, value_name = "FOLDER")]
     pub data_dir: Option<PathBuf>,
+    /// PostgreSQL with pgvector, instead of the SQLite database in the data folder
+    #[arg(long, value_name = "URL")]
+    pub database_url: Option<Secret>,
     /// Delete threads to which nothing was added for this long [default: keep them]
     #[arg(id = "retention_days", long = "retention-days", value_name = "DAYS", value_parser = values::days)]
     pub retention: Option<Duration>,
@@ -68,6 +75,12 @@ pub struct ServerSettings {
     /// What to log: error, warn, info or debug
     #[arg(long, default_value = "info", value_name = "LEVEL")]
     pub log: tracing::Level,
+    /// Write the log as lines of JSON
+    #[arg(long, default_value = "false", value_name = "BOOL", action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    pub log_json: bool,
+    /// How long answers may take to finish once the server is told to stop
+    #[arg(long, default_value = "60", value_name = "SECONDS", value_parser = values::seconds)]
+    pub shutdown_timeout: Duration,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -198,8 +211,12 @@ impl ServerSettings {
 
 impl ModelSettings {
     pub fn folder(&self) -> PathBuf {
+        // The release archive brings its own.
+        let beside =
+            || Some(std::env::current_exe().ok()?.with_file_name("ibid-models")).filter(|folder| folder.is_dir());
         self.models_dir
             .clone()
+            .or_else(beside)
             .unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("ibid/models"))
     }
 }

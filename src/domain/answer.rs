@@ -32,6 +32,8 @@ pub struct Answer {
     pub related: Vec<String>,
     /// Set when the answer ends.
     pub timeline: Vec<Stage>,
+    /// Set when the answer ends.
+    pub usage: Usage,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
 }
@@ -93,6 +95,10 @@ impl Problem {
     pub fn new(code: &str, message: impl ToString) -> Self {
         Self { code: code.to_owned(), message: message.to_string() }
     }
+
+    pub fn interrupted() -> Self {
+        Self::new("interrupted", "This answer was interrupted, because ibid stopped. Ask again.")
+    }
 }
 
 /// A page that was ranked, whether or not it became a source.
@@ -102,6 +108,20 @@ pub struct PageRead {
     pub passages: usize,
     /// Whether it was kept from an earlier turn.
     pub reused: bool,
+}
+
+/// The chat model's tokens, as ibid estimates them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub prompt_tokens: usize,
+    pub completion_tokens: usize,
+}
+
+#[cfg(feature = "ssr")]
+impl Usage {
+    pub fn total(self) -> usize {
+        self.prompt_tokens + self.completion_tokens
+    }
 }
 
 /// One search of a piece of research.

@@ -17,6 +17,8 @@ mod sentence;
 mod source;
 #[cfg(feature = "ssr")]
 mod thread;
+#[cfg(feature = "ssr")]
+mod user;
 
 pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
@@ -24,7 +26,7 @@ pub use sentence::{Part, Sentence};
 pub use source::{Origin, Quote, Reference, Source};
 #[cfg(feature = "ssr")]
 pub use {
-    answer::{Problem, Stage},
+    answer::{Problem, Stage, Usage},
     collection::{Collection, DocumentSummary, Totals},
     event::Settled,
     hit::Hit,
@@ -32,5 +34,6 @@ pub use {
     passage::{Document, Evidence, Excerpt, Passage, Unit},
     question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, Within},
     sentence::{Draft, Verdict},
-    thread::{Share, Thread, ThreadSummary, Turn, User},
+    thread::{Share, Thread, ThreadSummary, Turn},
+    user::{Account, Spending, User},
 };

@@ -5,19 +5,6 @@ use serde::Serialize;
 
 use super::{Answer, Question, Search, Status, Within};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct User {
-    pub id: String,
-    pub is_admin: bool,
-}
-
-impl User {
-    /// Whoever uses an ibid that has no sign-in.
-    pub fn local() -> Self {
-        Self { id: "local".to_owned(), is_admin: true }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Thread {
     pub id: String,

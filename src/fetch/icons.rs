@@ -38,6 +38,7 @@ impl Default for Icons {
 impl Icons {
     pub async fn of(&self, fetcher: &Fetcher, page: &Url) -> Option<Icon> {
         let url = page.join("/favicon.ico").ok()?;
+        crate::metrics::looked_up("icons", self.0.contains_key(&url).then_some(()));
         let loading = async { tokio::time::timeout(PATIENCE, load(fetcher, url.clone())).await.ok()? };
         self.0.get_with_by_ref(&url, loading).await
     }

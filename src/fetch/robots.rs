@@ -48,6 +48,7 @@ impl Robots {
         fetching: impl Future<Output = Result<T, FetchError>>,
     ) -> Result<T, FetchError> {
         let Ok(file) = url.join("/robots.txt") else { return fetching.await };
+        crate::metrics::looked_up("robots", self.sites.contains_key(&file).then_some(()));
         let loading = async {
             Arc::new(timeout(PATIENCE, self.load(file.clone())).await.ok().flatten().unwrap_or(Rules::Unknown))
         };

@@ -137,7 +137,7 @@ impl Models {
         let model = &model;
         try_join_all(texts.into_iter().map(|text| async move {
             let key = terms::hash((english, &text));
-            if let Some(known) = self.embeddings.get(&key) {
+            if let Some(known) = crate::metrics::looked_up("embeddings", self.embeddings.get(&key)) {
                 return Ok(known);
             }
             let embedding = model.run(&self.workers, Priority::Ranking, move |session| session.embed(&text)).await?;

@@ -18,7 +18,6 @@ impl Asking<'_> {
             match self.write(chat, findings).await {
                 Ok(status) => return status,
                 Err(error) => {
-                    tracing::warn!("{}", chat.explain(&error));
                     self.notice(
                         "model_unavailable",
                         format!("{} This answer quotes the sources instead.", chat.explain(&error)),

@@ -112,7 +112,7 @@ impl Library {
     }
 
     pub async fn read(&self, url: &Url) -> Result<Read, ReadError> {
-        let known = self.cache.get(url).await;
+        let known = crate::metrics::looked_up("pages", self.cache.get(url).await);
         match &known {
             Some((read, freshness)) if freshness.is_fresh() => return Ok(read.clone()),
             Some(_) => self.cache.invalidate(url).await,

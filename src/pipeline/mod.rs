@@ -49,6 +49,8 @@ pub trait Listener: Sync {
 }
 
 pub struct Pipeline {
+    /// For servers that the operator names.
+    pub services: reqwest::Client,
     pub searcher: Searcher,
     pub library: Arc<Library>,
     pub models: Models,
@@ -95,6 +97,7 @@ impl Pipeline {
             library,
             models: Models::new(&settings.models),
             chats: Chat::all(&settings.chat, &services)?,
+            services,
             operator_domains: DomainFilter {
                 include: settings.fetch.allow_domains.clone(),
                 exclude: settings.fetch.block_domains.clone(),

@@ -20,7 +20,7 @@ use self::{
 use crate::{
     config::SearchSettings,
     domain::{Focus, Hit, Notice, Problem},
-    net,
+    metrics, net,
 };
 
 /// A provider's share of the wait while another stands behind it.
@@ -84,12 +84,14 @@ impl Searcher {
             let behind = order[place + 1..].iter().filter(|&&next| self.providers[next].1.resting().is_none()).count();
             let left = deadline.saturating_duration_since(Instant::now());
             let turn = if behind == 0 { left } else { TURN.min(left / 2) };
-            let result = match (self.cache.get(&(index, query.clone())).await, health.resting()) {
-                (Some(hits), _) => Ok(hits),
-                // A fault may have been mended, and with nobody else to ask it costs nothing to see.
-                (None, Some(refusal)) if behind > 0 || refusal.is_limit() => Err(refusal),
-                (None, _) => self.ask_cached(index, query, turn).await,
-            };
+            let result =
+                match (metrics::looked_up("searches", self.cache.get(&(index, query.clone())).await), health.resting())
+                {
+                    (Some(hits), _) => Ok(hits),
+                    // A fault may have been mended, and with nobody else to ask it costs nothing to see.
+                    (None, Some(refusal)) if behind > 0 || refusal.is_limit() => Err(refusal),
+                    (None, _) => self.ask_cached(index, query, turn).await,
+                };
             match result {
                 Ok(hits) => {
                     let is_enough = !hits.is_empty();
@@ -122,11 +124,16 @@ impl Searcher {
 
     async fn ask_cached(&self, index: usize, query: &Query, turn: Duration) -> Result<Arc<Vec<Hit>>, Refusal> {
         let (provider, health) = &self.providers[index];
-        let deadline = Instant::now() + turn;
+        let (started, deadline) = (Instant::now(), Instant::now() + turn);
         let asking = async {
             let result = timeout_at(deadline, self.ask(&**provider, health, query, deadline)).await;
             let result = result.unwrap_or(Err(Refusal::Slow));
             health.record(result.as_ref().err());
+            metrics::provider_call(
+                provider.name(),
+                started.elapsed(),
+                result.as_ref().err().map(|refusal| refusal.explain(&**provider)),
+            );
             result.map(Arc::new)
         };
         let shared = self.cache.try_get_with((index, query.clone()), asking);

@@ -9,21 +9,31 @@ use serde_json::json;
 
 use crate::{app::Refused, domain::Problem, store::StoreError};
 
+#[derive(Clone)]
 pub struct Refusal {
     pub status: StatusCode,
     pub problem: Problem,
+    /// In seconds.
+    retry_after: Option<u64>,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, code: &str, message: impl ToString) -> Self {
-        Self { status, problem: Problem::new(code, message) }
+        Self {
+            status,
+            problem: Problem::new(code, message),
+            retry_after: (status == StatusCode::SERVICE_UNAVAILABLE).then_some(2),
+        }
     }
 
     /// Gives `body` this refusal's status and headers.
     pub fn with_body(&self, body: impl IntoResponse) -> Response {
         let mut response = (self.status, body).into_response();
-        if self.status == StatusCode::SERVICE_UNAVAILABLE {
-            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("2"));
+        response
+            .headers_mut()
+            .extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, HeaderValue::from(seconds))));
+        if self.status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }
@@ -32,12 +42,19 @@ impl Refusal {
 impl From<Refused> for Refusal {
     fn from(refused: Refused) -> Self {
         let status = match refused {
-            Refused::Invalid { .. } => StatusCode::BAD_REQUEST,
+            Refused::Invalid { .. } | Refused::Store(StoreError::Null) => StatusCode::BAD_REQUEST,
+            Refused::Unknown(_) => StatusCode::UNAUTHORIZED,
+            Refused::Limited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Refused::NotFound(_) => StatusCode::NOT_FOUND,
             Refused::Forbidden(_) => StatusCode::FORBIDDEN,
             Refused::Busy | Refused::Model(_) | Refused::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self { status, problem: refused.problem() }
+        let refusal = Self::new(status, &refused.problem().code, &refused);
+        if let Refused::Limited { wait, .. } = refused {
+            Self { retry_after: Some(1 + wait.as_secs()), ..refusal }
+        } else {
+            refusal
+        }
     }
 }
 
@@ -50,6 +67,6 @@ impl From<StoreError> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         // Routes for browsers make a page of the extension.
-        self.with_body((Extension(self.problem.clone()), Json(json!({"error": self.problem}))))
+        self.with_body((Extension(self.clone()), Json(json!({"error": self.problem}))))
     }
 }

@@ -6,11 +6,14 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Shared, error::Refusal};
+use super::{Shared, auth, error::Refusal};
 use crate::config::ServerSettings;
 
+/// A cookie for a browser that has no session.
+pub const VISITOR: &str = "ibid_visitor";
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 const HEADERS: [(&str, &str); 5] = [
@@ -23,16 +26,18 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub async fn guard(State(server): Shared, request: Request, next: Next) -> Response {
     let (settings, headers) = (&server.app.settings.server, request.headers());
+    // With sign-in, a stranger's name for this machine gets no cookie, and so nothing else.
+    let is_known = server.app.settings.auth.has_sign_in() || is_own_host(headers, settings);
     // Health checks come under whatever name the orchestrator uses, and learn nothing.
-    let mut response = if !is_own_host(headers, settings) && request.uri().path() != "/readyz" {
+    let mut response = if !is_known && request.uri().path() != "/readyz" {
         Refusal::new(
             StatusCode::FORBIDDEN,
             "unknown_host",
             "ibid does not answer under this host name. Add the name to IBID_HOSTS.",
         )
         .into_response()
-    } else if !request.method().is_safe() && is_from_elsewhere(headers, settings) {
-        let message = "Another site's page may not post to ibid. If this is ibid's own page behind a proxy, add its host name to IBID_HOSTS.";
+    } else if !request.method().is_safe() && is_from_elsewhere(headers, settings) && !has_proof(&request) {
+        let message = "Another site's page may not post to ibid. If this is ibid's own page, reload it; behind a proxy, set IBID_PUBLIC_URL.";
         Refusal::new(StatusCode::FORBIDDEN, "cross_site", message).into_response()
     } else {
         next.run(request).await
@@ -41,6 +46,19 @@ pub async fn guard(State(server): Shared, request: Request, next: Next) -> Respo
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// What a page's forms carry when the browser does not say where its requests come from, as over plain HTTP. Behind a
+/// proxy that rewrites `Host`, nothing else shows that a form is ibid's own. Other sites cannot know the cookie.
+pub fn proof(headers: &HeaderMap) -> Option<String> {
+    let secret = auth::cookie(headers, auth::SESSION).or_else(|| auth::cookie(headers, VISITOR))?;
+    (!headers.contains_key("sec-fetch-site")).then(|| hex::encode(&Sha256::digest(format!("proof {secret}"))[..16]))
+}
+
+fn has_proof(request: &Request) -> bool {
+    let given = request.uri().query().and_then(|query| query.strip_prefix("proof="));
+    // Comparing hashes leaves nothing to learn from the time taken.
+    given.zip(proof(request.headers())).is_some_and(|(given, own)| Sha256::digest(given) == Sha256::digest(own))
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

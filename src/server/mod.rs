@@ -2,17 +2,18 @@
 
 mod api;
 mod assets;
+mod auth;
 mod body;
 mod error;
 mod guard;
+mod observe;
 mod pages;
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, FromRequestParts, Request},
-    http::request::Parts,
+    extract::{DefaultBodyLimit, Request},
     middleware,
     routing::get,
     serve::Listener,
@@ -26,15 +27,15 @@ use tokio::{
     sync::{Semaphore, broadcast},
     task::JoinSet,
 };
-use tower::Layer;
+use tokio_util::sync::CancellationToken;
+use tower::{Layer, util::MapRequestLayer};
 use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
 
-use self::error::Refusal;
-use crate::{app::App, domain::User};
+use crate::app::App;
 
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 const UPLOADS_AT_ONCE: usize = 6;
-const SHUTDOWN_GRACE: Duration = Duration::from_millis(300);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
 /// Proxies such as nginx hold back a stream unless told not to.
 const UNBUFFERED: (&str, &str) = ("x-accel-buffering", "no");
 
@@ -48,14 +49,6 @@ struct Server {
 
 type Shared = axum::extract::State<Arc<Server>>;
 
-impl FromRequestParts<Arc<Server>> for User {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(_: &mut Parts, _: &Arc<Server>) -> Result<Self, Refusal> {
-        Ok(Self::local())
-    }
-}
-
 pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let base = app.settings.server.base_path.clone();
     let router = router(Arc::new(Server {
@@ -63,41 +56,60 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
         takeovers: broadcast::Sender::new(256),
         upload_seats: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
     }));
-    let service = tower::util::MapRequestLayer::new(move |request| without_base(&base, request)).layer(router);
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
-    let (mut connections, mut interrupted) = (JoinSet::new(), std::pin::pin!(interrupted()));
+    let (mut connections, mut told_to_stop, closing) = (JoinSet::new(), pin!(interrupted()), CancellationToken::new());
     loop {
         tokio::select! {
-            (stream, _) = Listener::accept(&mut listener) => {
+            (stream, peer) = Listener::accept(&mut listener) => {
                 // Without this, small events wait for the acknowledgement of the one before.
                 let _ = stream.set_nodelay(true);
-                connections.spawn(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service.clone())));
+                let (base, closing) = (base.clone(), closing.clone());
+                let prepare = MapRequestLayer::new(move |request| prepared(request, &base, auth::Peer(peer.ip())));
+                let connection = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(prepare.layer(router.clone())));
+                connections.spawn(async move {
+                    let mut connection = pin!(connection);
+                    if closing.run_until_cancelled(&mut connection).await.is_none() {
+                        connection.as_mut().graceful_shutdown();
+                        let _ = connection.await;
+                    }
+                });
             }
             Some(_) = connections.join_next() => {}
-            () = &mut interrupted => break,
+            () = &mut told_to_stop => break,
         }
     }
-    // Open streams get the time to say that their answers were stopped.
-    app.stop_all().await;
-    let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.join_all()).await;
+    // A load balancer takes a refused connection as its cue to try another replica.
+    drop(listener);
+    closing.cancel();
+    tracing::info!("stopping once the open answers have ended; interrupt again to end them now");
+    tokio::select! {
+        () = app.drain() => {}
+        () = interrupted() => {}
+        () = tokio::time::sleep(app.settings.server.shutdown_timeout) => {}
+    }
+    app.abandon();
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { tokio::join!(app.drain(), connections.join_all()) }).await;
 }
 
 fn router(server: Arc<Server>) -> Router {
     pages::router(&server)
         .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
         .route("/readyz", get(api::ready))
+        .route("/metrics", get(observe::metrics))
         .nest("/api/v1", api::router())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(api::wrong_method)
         .layer(DefaultBodyLimit::max(server.app.settings.server.max_request_bytes))
         .layer(RequestBodyTimeoutLayer::new(SILENCE_TIMEOUT))
         .layer(middleware::from_fn_with_state(server.clone(), guard::guard))
+        .layer(middleware::from_fn(observe::observe))
         .with_state(server)
 }
 
 /// Some proxies pass the prefix on and some strip it, so a path works both ways.
-fn without_base<B>(base: &str, mut request: Request<B>) -> Request<B> {
+fn prepared<B>(mut request: Request<B>, base: &str, peer: auth::Peer) -> Request<B> {
+    request.extensions_mut().insert(peer);
     let whole = request.uri().path_and_query().map_or("", |whole| whole.as_str());
     let rest =
         whole.strip_prefix(base).filter(|rest| !base.is_empty() && (rest.is_empty() || rest.starts_with(['/', '?'])));

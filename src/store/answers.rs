@@ -205,8 +205,7 @@ impl Store {
         }
         let mut answer = open.clone();
         self.events(&open.id, 0).await?.iter().for_each(|event| answer.apply(event));
-        let problem = Problem::new("interrupted", "This answer was interrupted, because ibid stopped. Ask again.");
-        let answer = answer.ended(Status::Failed, Some(problem));
+        let answer = answer.ended(Status::Failed, Some(Problem::interrupted()));
         Ok(if self.save(&answer, beat).await? { answer } else { open })
     }
 }

@@ -1,6 +1,6 @@
 //! Collections, and who may see them.
 
-use sqlx::{AssertSqlSafe, Row, any::AnyRow, query, query_as};
+use sqlx::{AssertSqlSafe, Row, any::AnyRow, query, query_as, query_scalar};
 
 use super::{Store, Stored};
 use crate::domain::{Collection, Totals, User};
@@ -16,9 +16,17 @@ impl Store {
     }
 
     async fn collections_where(&self, user: &User, condition: &'static str, value: &str) -> Stored<Vec<Collection>> {
-        let select = format!("SELECT * FROM collections c WHERE owner = $1 AND {condition} ORDER BY name, id");
+        let select = format!(
+            "SELECT * FROM collections c WHERE {condition} AND (owner = $1 OR EXISTS (SELECT 1 FROM grants \
+             WHERE collection = c.id AND (grantee IN ('everyone', 'user:' || $1) \
+             OR grantee IN (SELECT 'group:' || team FROM memberships WHERE member = $1)))) ORDER BY name, id"
+        );
         let rows = query(AssertSqlSafe(select)).bind(&user.id).bind(value).fetch_all(&self.pool).await?;
-        rows.iter().map(collection).collect()
+        // Where the server keeps its files is its owner's business.
+        let seen = |own: Collection| {
+            if own.owner == user.id { own } else { Collection { folder: None, problem: None, ..own } }
+        };
+        rows.iter().map(|row| collection(row).map(seen)).collect()
     }
 
     pub async fn refresh(&self, known: &mut Collection) -> Stored<()> {
@@ -54,6 +62,26 @@ impl Store {
         let update = query("UPDATE collections SET name = $2, local_only = $3 WHERE id = $1");
         update.bind(id).bind(name).bind(i64::from(local_only)).execute(&self.pool).await?;
         Ok(())
+    }
+
+    /// Each as `everyone`, `user:NAME` or `group:NAME`.
+    pub async fn grants(&self, id: &str) -> Stored<Vec<String>> {
+        let select = query_scalar(
+            "SELECT COALESCE('user:' || u.name, grantee) FROM grants LEFT JOIN users u ON grantee = 'user:' || u.id \
+             WHERE collection = $1 ORDER BY 1",
+        );
+        Ok(select.bind(id).fetch_all(&self.pool).await?)
+    }
+
+    /// Here a user is `user:ID`.
+    pub async fn set_grants(&self, id: &str, grantees: &[String]) -> Stored<()> {
+        let mut transaction = self.pool.begin().await?;
+        query("DELETE FROM grants WHERE collection = $1").bind(id).execute(&mut *transaction).await?;
+        for grantee in grantees {
+            let insert = query("INSERT INTO grants (collection, grantee) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+            insert.bind(id).bind(grantee).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     pub async fn set_problem(&self, id: &str, problem: Option<&str>) -> Stored<()> {

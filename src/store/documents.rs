@@ -97,6 +97,9 @@ impl Store {
             "INSERT INTO entries (document, entries) VALUES ($1, $2) ON CONFLICT (document) DO UPDATE SET entries = $2",
         );
         upsert.bind(id).bind(postcard::to_stdvec(entries)?).execute(&mut **transaction).await?;
+        if self.is_shared {
+            super::postgres::write_passages(transaction, id, entries).await?;
+        }
         Ok(())
     }
 
@@ -143,7 +146,7 @@ impl Store {
     /// None if it has changed since it had this stamp.
     pub async fn content(&self, id: &str, stamp: &str) -> Stored<Option<Arc<Document>>> {
         let key = (id.to_owned(), stamp.to_owned());
-        if let Some(known) = self.index.contents.get(&key) {
+        if let Some(known) = crate::metrics::looked_up("documents", self.index.contents.get(&key)) {
             return Ok(Some(known));
         }
         let select = query_scalar(

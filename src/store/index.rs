@@ -129,6 +129,9 @@ impl Index {
 impl Store {
     /// Only these collections are read, and only they count towards a word's rarity.
     pub async fn search(&self, collections: &[Collection], probe: Probe) -> Stored<Matches> {
+        if self.is_shared {
+            return self.search_postgres(collections, &probe).await;
+        }
         let mut loaded = Vec::new();
         for collection in collections {
             loaded.push(self.loaded(collection).await?);

@@ -2,13 +2,21 @@
 
 mod answers;
 mod collections;
+mod copy;
 mod documents;
 mod index;
 mod pages;
+mod postgres;
 mod preferences;
+mod spending;
 mod threads;
+mod users;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -23,12 +31,15 @@ pub use answers::{Opening, Wish, title_for};
 pub use documents::{File, stamp};
 pub use index::{Matches, Place, Probe, quantised};
 
-use crate::text::terms;
+pub use spending::rest_of_today;
 
-/// A released migration never changes: the database records its checksum.
-const MIGRATIONS: [(&str, &str); 2] = [
-    ("history", include_str!("migrations/1_history.sql")),
-    ("collections", include_str!("migrations/2_collections.sql")),
+use crate::{config::ServerSettings, text::terms};
+
+/// Each one's name, its SQL, and more SQL for PostgreSQL alone. A released one never changes: its checksum is recorded.
+const MIGRATIONS: [[&str; 3]; 3] = [
+    ["history", include_str!("migrations/1_history.sql"), ""],
+    ["collections", include_str!("migrations/2_collections.sql"), ""],
+    ["people", include_str!("migrations/3_people.sql"), include_str!("migrations/3_people.postgres.sql")],
 ];
 const FILE: &str = "ibid.db";
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -36,6 +47,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const FILE_PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON";
 /// 128 MB.
 const MEMORY_PRAGMAS: &str = "PRAGMA temp_store = MEMORY; PRAGMA max_page_count = 32768";
+/// Without the iterative scan, a search among a few collections could come back short.
+const POSTGRES_SETTINGS: &str = "SET statement_timeout = '60s'; SET idle_in_transaction_session_timeout = '120s'; \
+    SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 100; SET jit = off";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -43,7 +57,15 @@ pub enum StoreError {
         "The database was written by a newer version of ibid. Upgrade ibid, or set IBID_DATA_DIR to another folder."
     )]
     Newer,
-    #[error("The database failed: {0}. Check that IBID_DATA_DIR can be written and has room.")]
+    #[error(
+        "The database to copy into is in use, and was left as it is. Name an empty one, or an empty IBID_DATA_DIR."
+    )]
+    InUse,
+    #[error("The request holds a null character. Remove it.")]
+    Null,
+    #[error(
+        "The database failed: {0}. Check IBID_DATABASE_URL if it is set, or else that IBID_DATA_DIR can be written and has room."
+    )]
     Failed(String),
 }
 
@@ -56,54 +78,86 @@ macro_rules! fails_with {
         }
     )*};
 }
-fails_with!(sqlx::Error, serde_json::Error, postcard::Error, std::io::Error, tokio::task::JoinError);
+fails_with!(serde_json::Error, postcard::Error, std::io::Error, tokio::task::JoinError);
+
+impl From<sqlx::Error> for StoreError {
+    fn from(cause: sqlx::Error) -> Self {
+        let is_null = cause.as_database_error().is_some_and(|error| error.code().as_deref() == Some("22021"));
+        if is_null { Self::Null } else { Self::Failed(cause.to_string()) }
+    }
+}
 
 pub type Stored<T> = Result<T, StoreError>;
 
 #[derive(Clone)]
 pub struct Store {
     pool: AnyPool,
+    /// Whether it is PostgreSQL, which other replicas may be using.
+    pub is_shared: bool,
     index: index::Index,
     /// A database in memory lasts only while some connection to it is open.
     _keeper: Option<Arc<tokio::sync::Mutex<AnyConnection>>>,
 }
 
 impl Store {
-    pub async fn in_folder(folder: &Path) -> Stored<Self> {
+    pub async fn open(settings: &ServerSettings) -> Stored<Self> {
+        match settings.database_url.as_ref().map(|url| url.reveal()) {
+            Some(url) if url.starts_with("postgres") => Self::connect(url, POSTGRES_SETTINGS).await,
+            Some(_) => Err(StoreError::Failed("its address must start with postgres://".to_owned())),
+            None => Self::in_folder(&settings.data_folder()).await,
+        }
+    }
+
+    pub fn file_in(folder: &Path) -> PathBuf {
+        folder.join(FILE)
+    }
+
+    /// Whether the file is a database that some version of ibid wrote.
+    pub async fn is_in(file: &Path) -> bool {
+        sqlx::any::install_default_drivers();
+        let Ok(mut connection) = AnyConnection::connect(&url_of(file)).await else { return false };
+        sqlx::query("SELECT COUNT(*) FROM saved_sets").fetch_one(&mut connection).await.is_ok()
+    }
+
+    async fn in_folder(folder: &Path) -> Stored<Self> {
         let mut builder = std::fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let unusable = |error| StoreError::Failed(format!("{}: {error}", folder.display()));
         builder.recursive(true).create(folder).map_err(unusable)?;
-        let file = folder.join(FILE);
-        let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        Self::open(&format!("sqlite:{path}?mode=rwc"), FILE_PRAGMAS).await
+        Self::in_file(&Self::file_in(folder)).await
+    }
+
+    pub async fn in_file(file: &Path) -> Stored<Self> {
+        Self::connect(&url_of(file), FILE_PRAGMAS).await
     }
 
     pub async fn in_memory() -> Stored<Self> {
         let url = format!("sqlite:%2F{}?mode=rwc&vfs=memdb", new_id());
         sqlx::any::install_default_drivers();
         let keeper = AnyConnection::connect(&url).await?;
-        Ok(Self { _keeper: Some(Arc::new(keeper.into())), ..Self::open(&url, MEMORY_PRAGMAS).await? })
+        Ok(Self { _keeper: Some(Arc::new(keeper.into())), ..Self::connect(&url, MEMORY_PRAGMAS).await? })
     }
 
-    async fn open(url: &str, on_connect: &'static str) -> Stored<Self> {
+    async fn connect(url: &str, on_connect: &'static str) -> Stored<Self> {
+        let is_shared = url.starts_with("postgres");
         sqlx::any::install_default_drivers();
         let pool = AnyPoolOptions::new()
-            .max_connections(4)
+            .max_connections(if is_shared { 10 } else { 4 })
             .acquire_timeout(PATIENCE)
             .after_connect(move |connection, _| {
                 Box::pin(async move { sqlx::raw_sql(on_connect).execute(connection).await.map(drop) })
             })
             .connect(url)
             .await?;
-        let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sql), version)| {
+        let migrations = MIGRATIONS.iter().zip(1..).map(|([name, sql, for_postgres], version)| {
+            let sql = if is_shared { sql.replace(" BLOB ", " BYTEA ") + for_postgres } else { (*sql).to_owned() };
             // A checkout with other line ends must give the same checksum.
             let sql = AssertSqlSafe(sql.replace('\r', "")).into_sql_str();
             Migration::new(version, (*name).into(), MigrationType::Simple, sql, false)
         });
         match Migrator::with_migrations(migrations.collect()).run(&pool).await {
-            Ok(()) => Ok(Self { pool, index: index::Index::default(), _keeper: None }),
+            Ok(()) => Ok(Self { pool, is_shared, index: index::Index::default(), _keeper: None }),
             Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer),
             Err(error) => Err(StoreError::Failed(error.to_string())),
         }
@@ -113,6 +167,10 @@ impl Store {
     pub async fn close(&self) {
         let _ = tokio::time::timeout(PATIENCE, self.pool.close()).await;
     }
+}
+
+fn url_of(file: &Path) -> String {
+    format!("sqlite:{}?mode=rwc", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
 /// 122 random bits, so it also serves as a secret.

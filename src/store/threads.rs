@@ -40,7 +40,7 @@ impl Store {
         });
         let select = query_as(AssertSqlSafe(format!(
             "SELECT id, title, updated, share, (SELECT COUNT(DISTINCT position) FROM answers WHERE thread = t.id) \
-             FROM threads t WHERE owner = $1 AND updated < $2{} ORDER BY updated DESC LIMIT $3",
+             FROM threads t WHERE owner = $1 AND id NOT LIKE 'p%' AND updated < $2{} ORDER BY updated DESC LIMIT $3",
             holds.collect::<String>()
         )));
         let select = select.bind(&user.id).bind(before).bind(count as i64);
@@ -65,7 +65,9 @@ impl Store {
 
     /// Makes a link, or extends the present one to the turns since.
     pub async fn share(&self, user: &User, id: &str) -> Stored<bool> {
-        let update = query("UPDATE threads SET share = COALESCE(share, $3), shared = $4 WHERE id = $1 AND owner = $2");
+        let update = query(
+            "UPDATE threads SET share = COALESCE(share, $3), shared = $4 WHERE id = $1 AND owner = $2 AND id NOT LIKE 'p%'",
+        );
         Ok(update.bind(id).bind(&user.id).bind(new_id()).bind(now()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
@@ -79,10 +81,19 @@ impl Store {
         Ok(delete.bind(id).bind(&user.id).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Deletes the threads to which nothing has been added for this long.
-    pub async fn expire(&self, age: Duration) -> Stored<()> {
-        let delete = "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE updated < $1 LIMIT $2)";
-        while query(delete).bind(ago(age)).bind(BATCH).execute(&self.pool).await?.rows_affected() > 0 {}
+    /// Deletes the threads whose ids start with `prefix`, and to which nothing has been added for this long.
+    pub async fn expire(&self, prefix: &str, age: Duration) -> Stored<()> {
+        let delete =
+            "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE updated < $1 AND id LIKE $3 LIMIT $2)";
+        while query(delete)
+            .bind(ago(age))
+            .bind(BATCH)
+            .bind(format!("{prefix}%"))
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            > 0
+        {}
         Ok(())
     }
 

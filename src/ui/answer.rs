@@ -18,16 +18,11 @@ pub fn progress(progress: Option<&Progress>) -> AnyView {
     progress.map(|progress| view! { <p class="progress">{progress.label()}</p> }).into_any()
 }
 
-/// `wish` is the last part of the address: `stop`, or `now` to make research write from what it has.
-pub fn wish_button(
-    base: &str,
-    id: &str,
-    wish: &'static str,
-    submit: impl Fn(leptos::ev::SubmitEvent) + 'static,
-) -> AnyView {
+/// `wish` is `stop`, or `now` to make research write from what it has.
+pub fn wish_button(url: String, wish: &'static str, submit: impl Fn(leptos::ev::SubmitEvent) + 'static) -> AnyView {
     let (label, key) = if wish == "stop" { ("Stop", Some("s")) } else { ("Answer now", None) };
     view! {
-        <form class=wish method="post" action=format!("{base}/answers/{id}/{wish}") on:submit=submit>
+        <form class=wish method="post" action=url on:submit=submit>
             <button class="quiet" data-key=key>{label}</button>
         </form>
     }

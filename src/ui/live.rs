@@ -10,7 +10,7 @@ pub const STREAMED: &str = "streamed";
 
 /// `page` names this load of the page, so that the server can end its HTML stream.
 #[island]
-pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
+pub fn LiveAnswer(base: String, id: String, page: String, proof: String) -> impl IntoView {
     let answer = RwSignal::new(Answer::default());
     let is_lost = RwSignal::new(false);
     let events = format!("{base}/api/v1/answers/{id}/events?page={page}");
@@ -25,12 +25,15 @@ pub fn LiveAnswer(base: String, id: String, page: String) -> impl IntoView {
     });
     let progress = Memo::new(move |_| answer.with(|answer| answer.progress.clone()));
     let sources = Memo::new(move |_| answer.with(|answer| answer.sources.clone()));
-    let (base, id) = (StoredValue::new(base), StoredValue::new(id));
+    let [base, id, proof] = [base, id, proof].map(StoredValue::new);
     let plan = Memo::new(move |_| answer.with(|answer| answer.plan.clone()));
     let is_searching = Memo::new(move |_| answer.with(|answer| !answer.plan.is_empty() && answer.sources.is_empty()));
     let button = move |wish: &'static str| {
-        answer::wish_button(&base.get_value(), &id.get_value(), wish, move |event| {
-            if browser::post(&format!("{}/api/v1/answers/{}/{wish}", base.get_value(), id.get_value())) {
+        let url = move |root: &str| {
+            format!("{}{root}/answers/{}/{wish}{}", base.get_value(), id.get_value(), proof.get_value())
+        };
+        answer::wish_button(url(""), wish, move |event| {
+            if browser::post(&url("/api/v1")) {
                 event.prevent_default();
             }
         })

@@ -86,8 +86,7 @@ impl Brief<'_> {
 
     /// The size of the prompt with no sources.
     pub fn fixed_tokens(&self) -> usize {
-        let Prompt { system, user } = self.prompt(&[]);
-        tokens::estimate(&system) + tokens::estimate(&user) + 30
+        self.prompt(&[]).tokens() + 30
     }
 }
 

@@ -1,14 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import axe from "axe-core";
-import { PHONE, answered, islandTookOver, open, says, shown } from "./support.js";
-
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate("axe.run({ preload: false })");
-  assert.deepEqual(violations.map(({ id, nodes }) => [page.url(), id, nodes.map((node) => node.html.slice(0, 200))]), []);
-}
+import { PHONE, answered, assertAccessible, islandTookOver, open, says, shown } from "./support.js";
 
 for (const [device, options] of [["a wide light screen", {}], ["a dark phone", { ...PHONE, colorScheme: "dark" }]]) {
   test(`axe finds no violation on ${device}`, async (t) => {

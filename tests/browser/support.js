@@ -1,6 +1,6 @@
 // The real program and a real browser, with search, sites and a chat model played on loopback.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,6 +9,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 export const QUESTION = "What causes the ocean tides?";
@@ -112,18 +113,19 @@ async function startIbid(t, web, settings) {
     const url = line.split("serving on ")[1];
     if (url) {
       await eventually("ibid was ready", async () => (await fetch(`${url}readyz`)).ok);
-      return url;
+      return { url, folder, run: (words, input) => execFileSync(process.env.IBID_PROGRAM, words, { cwd: folder, env, input, stdio: "pipe" }) };
     }
   }
   assert.fail("ibid did not start");
 }
 
 // Call `assertClean` last: it fails on any console error, and on any request by ibid's page to another site.
-export async function open(t, { settings = {}, ...options } = {}) {
+export async function open(t, { settings = {}, proxy, ...options } = {}) {
   const web = await new Web().start();
   t.after(() => web.server.close().closeAllConnections());
-  const url = await startIbid(t, web, settings);
-  const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  const { url: own, folder, run } = await startIbid(t, web, settings);
+  const url = proxy ? await proxy(t, folder, own) : own;
+  const args = ["--no-proxy-server", "--disable-background-networking", "--host-resolver-rules=MAP lan.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args });
   t.after(() => browser.close());
   const page = await (await browser.newContext(options)).newPage();
@@ -140,7 +142,7 @@ export async function open(t, { settings = {}, ...options } = {}) {
     await page.waitForURL(/\/threads\/\w+/, { waitUntil: "commit" });
   };
   const follow = async (action) => (await Promise.all([page.context().waitForEvent("page"), action()]))[0];
-  return { web, url, page, ask, follow, assertClean: () => assert.deepEqual(faults, []) };
+  return { web, url, page, ask, follow, run, assertClean: () => assert.deepEqual(faults, []) };
 }
 
 // The browser scrolls to a text fragment only if it has found the words.
@@ -149,4 +151,10 @@ export async function assertOpenedAt(source, selector) {
   await eventually("the words came into view", () =>
     source.locator(selector).evaluate((element) => scrollY > 0 && Math.abs(element.getBoundingClientRect().top) < innerHeight),
   );
+}
+
+export async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ preload: false })");
+  assert.deepEqual(violations.map(({ id, nodes }) => [page.url(), id, nodes.map((node) => node.html.slice(0, 200))]), []);
 }

@@ -1,39 +1,27 @@
 //! What is kept, for how long, and what survives a kill.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::support::*;
 
-fn data_in(folder: &Path) -> (&'static str, &str) {
-    ("IBID_DATA_DIR", folder.to_str().unwrap())
-}
-
-fn source_path(answer: &Value) -> String {
-    format!("{}/answers/{}/sources/1", thread_path(answer), text(&answer["id"]))
-}
-
 #[tokio::test]
 async fn after_a_kill_finished_answers_are_whole_and_the_open_one_is_interrupted() {
     let data = tempdir().unwrap();
-    let settings = [chat::URL, chat::MODEL, data_in(data.path()), ("IBID_LLM_TOKEN_TIMEOUT", "1000")];
+    let settings = [chat::URL, chat::MODEL, data_in(&data), ("IBID_LLM_TOKEN_TIMEOUT", "1000")];
     let (web, mut ibid) = tides(&settings).await;
     chat::says(&web, "The Moon pulls on the water [1].");
     let finished = ibid.ask(QUESTION).await;
     chat::stalls_after(&web, "The Sun pulls");
     let id = ibid.begin("Does the Sun cause tides?").await;
 
-    let log = data.path().join("ibid.db-wal");
-    eventually("the text was recorded", async || {
-        String::from_utf8_lossy(&std::fs::read(&log).unwrap()).contains("The Sun pulls")
-    })
-    .await;
+    eventually("the text was recorded", async || stored_text(data.path()).await.contains("The Sun pulls")).await;
     ibid.process.kill().await.unwrap();
 
     let ibid = Ibid::start(&web, &settings).await;
     assert_eq!(ibid.answer(text(&finished["id"])).await, finished);
+    // On PostgreSQL the writer might be another replica, so its heartbeat must lapse first.
+    eventually("it had ended", async || !crate::ON_POSTGRES || ibid.answer(&id).await["status"] != "running").await;
     let open = ibid.answer(&id).await;
     assert_eq!([&open["status"], &open["error"]["code"], &open["text"]], ["failed", "interrupted", "The Sun pulls"]);
     assert_has(ibid.page_of(&open).await, "was interrupted");
@@ -99,30 +87,25 @@ async fn a_long_history_comes_in_pages() {
 }
 
 #[tokio::test]
-async fn a_private_thread_works_and_stores_nothing() {
-    let data = tempdir().unwrap();
-    let (_web, ibid) = tides(&[data_in(data.path())]).await;
+async fn a_private_thread_works_and_is_neither_listed_nor_shared() {
+    let (_web, ibid) = tides(&[]).await;
     let first = ibid.answer_to_form("/answers", &[("q", QUESTION), ("private", "on")]).await;
     assert_has(&ibid.follow_up(&first, "What about the Sun?").await["text"], "The Sun");
     assert_has(ibid.page(&source_path(&first)).await, FACT);
     assert_has(ibid.page("/history").await, "no threads yet");
     assert_eq!(ibid.submit(&(thread_path(&first) + "/share"), &[]).await.status(), 404);
-    for file in std::fs::read_dir(data.path()).unwrap() {
-        let bytes = std::fs::read(file.unwrap().path()).unwrap();
-        assert!(["tides", text(&first["thread"])].iter().all(|trace| !String::from_utf8_lossy(&bytes).contains(trace)));
-    }
     assert_lacks(ibid.log(), "tides");
 }
 
 #[tokio::test]
 async fn old_threads_expire_only_if_retention_is_set() {
     let data = tempdir().unwrap();
-    let (web, ibid) = tides(&[data_in(data.path())]).await;
+    let (web, ibid) = tides(&[data_in(&data)]).await;
     let path = thread_path(&ibid.ask(QUESTION).await);
-    let keeping = Ibid::spawn(&web, &[data_in(data.path()), ("IBID_RETENTION_DAYS", "30")]).await;
+    let keeping = Ibid::spawn(&web, &[data_in(&data), ("IBID_RETENTION_DAYS", "30")]).await;
     assert_has(keeping.page("/setup").await, "for 30 days");
     assert_eq!(keeping.status_of(&path).await, 200);
-    let expiring = Ibid::spawn(&web, &[data_in(data.path()), ("IBID_RETENTION_DAYS", "0.00000001")]).await;
+    let expiring = Ibid::spawn(&web, &[data_in(&data), ("IBID_RETENTION_DAYS", "0.00000001")]).await;
     eventually("the thread was deleted", async || expiring.status_of(&path).await == 404).await;
 }
 
@@ -177,28 +160,8 @@ async fn icons_come_through_ibid_and_only_as_images() {
 }
 
 #[tokio::test]
-async fn an_unusable_data_folder_is_named() {
-    let (web, data) = (Web::start().await, tempdir().unwrap());
-    std::fs::write(data.path().join("ibid.db"), "These are my notes, and no database. ".repeat(50)).unwrap();
-    let ran = run(&web, &[data_in(data.path())], &["serve"]).await;
-    assert_has(ran.err, "IBID_DATA_DIR");
-    assert_has(std::fs::read_to_string(data.path().join("ibid.db")).unwrap(), "my notes");
-}
-
-/// The fixture holds a database as that format was first written, and the export of its thread from then.
-#[tokio::test]
-async fn every_stored_format_opens_whole() {
-    let (web, data) = (Web::start().await, tempdir().unwrap());
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    std::fs::copy(fixture.join("ibid.db"), data.path().join("ibid.db")).unwrap();
-    let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
-    let ibid = Ibid::start(&web, &[data_in(data.path())]).await;
-    assert_holds(&ibid.thread(text(&exported["id"])).await, &exported);
-    let answer = &exported["turns"][0]["answer"];
-    assert_has(ibid.page(&source_path(answer)).await, "<mark id=");
-    assert_has(ibid.page("/history?q=moon").await, "shared");
-    let settings = ibid.page("/settings").await;
-    assert!(settings.contains("Use metric units.") && settings.contains("only example.org"));
-    web.results(&[web.page("/moon", paragraph_page(FACT))]);
-    assert_eq!(ibid.follow_up(answer, QUESTION).await["status"], json!("answered"));
+async fn a_null_character_is_the_requests_fault() {
+    let (_web, ibid) = tides(&[]).await;
+    assert!([400, 404].contains(&ibid.status_of("/api/v1/answers/a%00").await));
+    assert_eq!(ibid.ask(&format!("{QUESTION}\0")).await["status"], "answered");
 }

@@ -1,7 +1,9 @@
 //! Tests of the real program, with the real local models, against servers of their own on loopback.
 
+mod accounts;
 mod answers;
 mod api;
+mod backups;
 mod chat_faults;
 mod checker;
 mod commands;
@@ -14,9 +16,13 @@ mod folders;
 mod history;
 mod languages;
 mod model_files;
+mod operations;
 mod page_faults;
+mod permissions;
 mod providers;
 mod research;
 mod search_faults;
 mod support;
 mod threads;
+
+const ON_POSTGRES: bool = false;

@@ -18,7 +18,7 @@ use super::{Failure, Outcome};
 use crate::{
     app::{Ask, Place},
     config::Settings,
-    domain::{Question, User},
+    domain::Question,
     text,
 };
 
@@ -68,9 +68,9 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let (total, mut scores) = (cases.len(), Vec::new());
     for (case, question) in cases.into_iter().zip(questions) {
         let started = Instant::now();
-        let run = app.ask(&User::local(), Ask { question, place: Place::Private, ..Ask::default() }).await?;
+        let run = app.ask(&app.operator().await?, Ask { question, place: Place::Private, ..Ask::default() }).await?;
         let answer = run.finished().await;
-        app.delete(&User::local(), &run.thread).await?;
+        app.delete(&app.operator().await?, &run.thread).await?;
         answer
             .notices
             .iter()

@@ -6,7 +6,7 @@ mod window;
 
 use std::{
     sync::{
-        LazyLock,
+        Arc, LazyLock,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
@@ -14,6 +14,7 @@ use std::{
 
 use async_openai::{Client, config::Config, error::OpenAIError, middleware::HttpRequestFactory};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use parking_lot::Mutex;
 use regex::bytes::Regex;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use secrecy::SecretString;
@@ -23,7 +24,7 @@ use url::Url;
 
 pub use error::ChatError;
 
-use crate::{config::ChatSettings, net};
+use crate::{config::ChatSettings, domain::Usage, metrics, net, text::tokens};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
@@ -35,6 +36,17 @@ const MAX_REPLY_BYTES: usize = 400_000;
 pub struct Prompt {
     pub system: String,
     pub user: String,
+}
+
+impl Prompt {
+    pub fn tokens(&self) -> usize {
+        tokens::estimate(&self.system) + tokens::estimate(&self.user)
+    }
+}
+
+tokio::task_local! {
+    /// Adds up the tokens of every call that is made within its scope.
+    pub static USAGE: Arc<Mutex<Usage>>;
 }
 
 pub struct Chat {
@@ -107,6 +119,22 @@ impl Chat {
 
     /// Waits for the first token, retrying what a retry can mend. Dropping the reply closes the call.
     pub async fn open(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
+        let (started, opened) = (Instant::now(), self.open_with_retries(prompt).await);
+        // A server's own words may quote the prompt, so only the kind of failure is kept.
+        let kind = |error: &ChatError| {
+            format!("{error:?}").split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase()
+        };
+        let failure = opened
+            .as_ref()
+            .err()
+            .map(|error| format!("The model's server failed ({}). Run `ibid doctor`.", kind(error)));
+        failure.iter().for_each(|failure| tracing::warn!("{failure}"));
+        metrics::provider_call(&self.model, started.elapsed(), failure);
+        let _ = USAGE.try_with(|usage| usage.lock().prompt_tokens += if opened.is_ok() { prompt.tokens() } else { 0 });
+        opened
+    }
+
+    async fn open_with_retries(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
         let deadline = Instant::now() + self.settings.llm_first_token_timeout;
         let mut has_retried = false;
         loop {
@@ -209,6 +237,8 @@ impl Reply {
                 return Err(ChatError::Endless);
             }
             if bytes > 0 {
+                // A chunk is a token on most servers, and several on some.
+                let _ = USAGE.try_with(|usage| usage.lock().completion_tokens += (bytes / 4).max(1));
                 return Ok(Some(text));
             }
         }

@@ -15,7 +15,6 @@ use crate::{
     domain::{Event, Origin, Page, Problem, Progress, Source, Status, Step, StepState, Within},
     models::chat::Prompt,
     rank::Relevance,
-    text::tokens,
     write::research,
 };
 
@@ -135,7 +134,7 @@ impl<'a> Research<'a> {
 
     /// Empty if there is no model, or its tokens are needed for the report.
     async fn consult(&self, prompt: Prompt) -> Vec<String> {
-        let cost = tokens::estimate(&prompt.system) + tokens::estimate(&prompt.user) + PLANNING_REPLY_TOKENS;
+        let cost = prompt.tokens() + PLANNING_REPLY_TOKENS;
         let Some(chat) = self.asking.chat.filter(|_| self.can_spend(cost + self.section_tokens())) else {
             return Vec::new();
         };

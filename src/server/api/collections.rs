@@ -25,16 +25,19 @@ pub struct Described {
     collection: Collection,
     #[serde(flatten)]
     totals: Totals,
+    /// Who else may search it. Only its owner is told.
+    shared_with: Option<Vec<String>>,
 }
 
-async fn described(app: &App, collection: Collection) -> Result<Described, Refusal> {
-    Ok(Described { totals: app.store_of(&collection.id).await?.totals(&collection.id).await?, collection })
+async fn described(app: &App, user: &User, collection: Collection) -> Result<Described, Refusal> {
+    let shared_with = Some(app.store.grants(&collection.id).await?).filter(|_| collection.owner == user.id);
+    Ok(Described { totals: app.store_of(&collection.id).await?.totals(&collection.id).await?, collection, shared_with })
 }
 
 pub async fn list(State(server): Shared, user: User) -> Result<Json<Vec<Described>>, Refusal> {
     let mut all = Vec::new();
     for collection in server.app.collections(&user).await? {
-        all.push(described(&server.app, collection).await?);
+        all.push(described(&server.app, &user, collection).await?);
     }
     Ok(Json(all))
 }
@@ -54,17 +57,19 @@ pub async fn create(
     Sent(new): Sent<Creation>,
 ) -> Result<(StatusCode, Json<Described>), Refusal> {
     let new = NewCollection { name: new.name, folder: new.folder, local_only: new.local_only.unwrap_or(false) };
-    Ok((StatusCode::CREATED, Json(described(&server.app, server.app.add_collection(&user, new).await?).await?)))
+    Ok((StatusCode::CREATED, Json(described(&server.app, &user, server.app.add_collection(&user, new).await?).await?)))
 }
 
 pub async fn show(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Described>, Refusal> {
-    Ok(Json(described(&server.app, server.app.collection(&user, &id).await?).await?))
+    Ok(Json(described(&server.app, &user, server.app.collection(&user, &id).await?).await?))
 }
 
 #[derive(Deserialize)]
 pub struct Change {
     name: Option<String>,
     local_only: Option<bool>,
+    /// Replaces the list. Each is `everyone`, `group:NAME` or a user's name.
+    shared_with: Option<Vec<String>>,
 }
 
 pub async fn change(
@@ -73,8 +78,11 @@ pub async fn change(
     Path(id): Path<String>,
     Sent(change): Sent<Change>,
 ) -> Result<Json<Described>, Refusal> {
+    if let Some(with) = &change.shared_with {
+        server.app.share_collection(&user, &id, with).await?;
+    }
     let changed = server.app.change_collection(&user, &id, change.name.as_deref(), change.local_only).await?;
-    Ok(Json(described(&server.app, changed).await?))
+    Ok(Json(described(&server.app, &user, changed).await?))
 }
 
 pub async fn delete(State(server): Shared, user: User, Path(id): Path<String>) -> Result<StatusCode, Refusal> {

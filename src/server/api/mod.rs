@@ -101,10 +101,10 @@ pub struct Claim {
 
 pub async fn check(
     State(server): Shared,
-    _: User,
+    user: User,
     Sent(Claim { claim, sources }): Sent<Claim>,
 ) -> Result<Json<Check>, Refusal> {
-    Ok(Json(server.app.check(&claim, sources).await?))
+    Ok(Json(server.app.check(&user, &claim, sources).await?))
 }
 
 pub async fn answer(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
@@ -140,7 +140,7 @@ pub async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {
         .readiness()
         .await
         .map(|()| "ready\n")
-        .map_err(|problem| Refusal { status: StatusCode::SERVICE_UNAVAILABLE, problem })
+        .map_err(|problem| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &problem.code, problem.message))
 }
 
 pub async fn wrong_method() -> Refusal {

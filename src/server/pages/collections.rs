@@ -31,6 +31,7 @@ pub struct Fields {
     folder: String,
     local_only: Option<String>,
     path: String,
+    with: String,
     skip: usize,
 }
 
@@ -60,6 +61,8 @@ impl Visit {
             .collect();
         let listing = Listing {
             totals: store.totals(id).await?,
+            shared_with: Some(self.app.store.grants(id).await?)
+                .filter(|_| self.app.settings.auth.has_sign_in() && collection.thread.is_none()),
             may_change: collection.owner == self.user.id,
             collection,
             documents,
@@ -100,6 +103,14 @@ pub async fn upload(visit: Visit, Path(id): Path<String>, form: WithFiles<NoFiel
 
 pub async fn change(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
     visit.app.change_collection(&visit.user, &id, Some(&fields.name), Some(fields.local_only.is_some())).await?;
+    visit.redirect(&format!("/collections/{id}"))
+}
+
+pub async fn share(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
+    visit
+        .app
+        .share_collection(&visit.user, &id, &fields.with.split(',').map(str::to_owned).collect::<Vec<_>>())
+        .await?;
     visit.redirect(&format!("/collections/{id}"))
 }
 

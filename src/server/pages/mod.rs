@@ -1,5 +1,6 @@
 //! The routes that a browser follows. Each works with plain forms and redirects.
 
+mod account;
 mod asking;
 mod collections;
 mod fields;
@@ -7,24 +8,27 @@ mod history;
 mod settings;
 mod threads;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
-    extract::{FromRequestParts, Request},
+    extract::{FromRequestParts, Request, State},
     http::{StatusCode, Uri, header, request::Parts},
     middleware::{self, Next},
-    response::{Html, IntoResponse, Redirect, Response},
+    response::{AppendHeaders, Html, IntoResponse, Redirect, Response},
     routing::{get, post},
 };
 use serde_json::json;
 
-use super::{Server, assets, error::Refusal};
+use super::{Server, Shared, assets, auth, error::Refusal, guard};
 use crate::{
     app::App,
-    domain::{Focus, Problem, User},
+    config::Auth,
+    domain::{Focus, User},
     ui::pages::{self, Choices, Site},
 };
+
+const VISITOR_LIFETIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 type Page = Result<Response, Refusal>;
 
@@ -49,17 +53,27 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/settings", get(settings::show).post(settings::save))
         .route("/sets", post(settings::save_set))
         .route("/sets/delete", post(settings::delete_set))
+        .route("/account", get(account::show))
+        .route("/account/tokens", post(account::add_token))
+        .route("/account/tokens/revoke", post(account::revoke_token))
+        .route("/account/password", post(account::change_password))
+        .route("/account/export", get(account::export))
+        .route("/account/delete", post(account::erase))
+        .route("/admin", get(account::admin))
+        .merge(auth::router())
         .route("/setup", get(settings::setup))
         .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
         .route("/collections", get(collections::list).post(collections::create))
         .route("/collections/{id}", get(collections::show).post(collections::upload))
         .route("/collections/{id}/change", post(collections::change))
+        .route("/collections/{id}/share", post(collections::share))
         .route("/collections/{id}/remove", post(collections::remove))
         .route("/collections/{id}/delete", post(collections::delete))
         .route("/documents/{id}/{*path}", get(collections::document))
         .route("/opensearch.xml", get(opensearch))
         .route("/manifest.webmanifest", get(manifest))
         .layer(middleware::from_fn_with_state(server.clone(), with_refusals_as_pages))
+        .layer(middleware::from_fn_with_state(server.clone(), with_visitor_cookie))
 }
 
 impl FromRequestParts<Arc<Server>> for Site {
@@ -76,6 +90,9 @@ impl FromRequestParts<Arc<Server>> for Site {
             url: origin.unwrap_or_default() + base,
             assets: format!("{base}/assets/{}", *assets::VERSION),
             has_bundle: assets::HAS_BUNDLE,
+            is_url_configured: settings.public_url.is_some(),
+            proof: guard::proof(&parts.headers).map(|proof| format!("?proof={proof}")).unwrap_or_default(),
+            keeps_private_threads: server.app.store.is_shared,
         })
     }
 }
@@ -123,12 +140,33 @@ fn as_page(site: &Site, refusal: &Refusal) -> Response {
     refusal.with_body(Html(pages::problem(site, title, refusal.problem.message.clone())))
 }
 
-async fn with_refusals_as_pages(site: Site, request: Request, next: Next) -> Response {
+async fn with_refusals_as_pages(State(server): Shared, site: Site, request: Request, next: Next) -> Response {
+    let wanted = request.uri().path_and_query().map(ToString::to_string).filter(|_| request.method().is_safe());
     let mut response = next.run(request).await;
-    match response.extensions_mut().remove::<Problem>() {
-        Some(problem) => as_page(&site, &Refusal { status: response.status(), problem }),
-        None => response,
+    let can_sign_in = matches!(server.app.settings.auth.auth, Auth::Local | Auth::Oidc);
+    match (response.extensions_mut().remove::<Refusal>(), wanted) {
+        (Some(refusal), Some(wanted)) if refusal.status == StatusCode::UNAUTHORIZED && can_sign_in => {
+            // A link from another site must not ask its question by way of the sign-in page.
+            let next = url::form_urlencoded::byte_serialize(wanted.replacen("/search?", "/?", 1).as_bytes())
+                .collect::<String>();
+            Redirect::to(&format!("{}/sign-in?next={next}", site.base)).into_response()
+        }
+        (Some(refusal), _) => as_page(&site, &refusal),
+        (None, _) => response,
     }
+}
+
+/// Gives a browser that needs `guard::proof` the cookie that it is made from, in time for this very page.
+async fn with_visitor_cookie(site: Site, mut request: Request, next: Next) -> Response {
+    if request.headers().contains_key("sec-fetch-site") || !site.proof.is_empty() {
+        return next.run(request).await;
+    }
+    let secret = crate::store::new_id();
+    if let Ok(cookie) = format!("{}={secret}", guard::VISITOR).parse() {
+        request.headers_mut().append(header::COOKIE, cookie);
+    }
+    let cookie = auth::set_cookie(&site, guard::VISITOR, &secret, VISITOR_LIFETIME);
+    (AppendHeaders([cookie]), next.run(request).await).into_response()
 }
 
 /// A long thread or page takes a while, which must not hold up other requests.

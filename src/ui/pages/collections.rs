@@ -20,6 +20,8 @@ pub struct Listing {
     pub collection: Collection,
     pub totals: Totals,
     pub may_change: bool,
+    /// None where there is nobody to share with.
+    pub shared_with: Option<Vec<String>>,
     /// Each with its address.
     pub documents: Vec<(String, DocumentSummary)>,
     /// How many to skip for the next page.
@@ -36,7 +38,7 @@ pub fn list(site: &Site, collections: &[(Totals, Collection)], draft: Draft) -> 
             view! { <label class="field">"A folder on the server to keep in step with. Leave it empty to upload files"<input type="text" name="folder" value=folder spellcheck="false" /></label> }
         });
         let form = view! {
-            <form class="stack" method="post" action=format!("{}/collections", site.base)>
+            <form class="stack" method="post" action=site.posting("/collections")>
                 {own_fields(&draft.name, draft.local_only)}{folder}
                 <div><button>"Create"</button></div>
             </form>
@@ -71,7 +73,7 @@ pub fn one(site: &Site, listing: &Listing, errors: Vec<String>) -> String {
         let errors: Vec<_> =
             errors.into_iter().chain(collection.problem.clone()).map(|error| error_notice(Some(error))).collect();
         let items: Vec<_> =
-            listing.documents.iter().map(|(url, each)| document(&root, url, each, takes_uploads)).collect();
+            listing.documents.iter().map(|(url, each)| document(site, &root, url, each, takes_uploads)).collect();
         // The page's script fetches this part again while it has `data-changing`.
         let is_changing = totals.pending > 0 || collection.folder.is_some();
         let documents = view! {
@@ -103,7 +105,7 @@ fn tools(site: &Site, listing: &Listing, root: &str) -> AnyView {
         None => (format!("{}/?within={}", site.base, collection.id), "Ask this collection"),
     };
     let form = view! {
-        <form class="stack" method="post" action=format!("{root}/change")>
+        <form class="stack" method="post" action=format!("{root}/change{}", site.proof)>
             {own_fields(&collection.name, collection.local_only)}<div><button class="quiet">"Save"</button></div>
         </form>
     };
@@ -112,16 +114,28 @@ fn tools(site: &Site, listing: &Listing, root: &str) -> AnyView {
     } else {
         "This deletes the collection and its files."
     };
-    let deleting = view! { <p>{warning}</p>{action(format!("{root}/delete"), "Delete for good", ().into_any())} };
+    let deleting =
+        view! { <p>{warning}</p>{action(format!("{root}/delete{}", site.proof), "Delete for good", ().into_any())} };
+    let sharing = listing.shared_with.as_ref().filter(|_| listing.may_change).map(|with| {
+        let form = view! {
+            <form class="stack" method="post" action=format!("{root}/share{}", site.proof)>
+                <label class="field">"Who else may search and read it"<input type="text" name="with" value=with.join(", ").replace("user:", "") /></label>
+                <p class="hint">"With commas between: users' names, group:NAME, or everyone."</p>
+                <div><button class="quiet">"Save"</button></div>
+            </form>
+        };
+        menu(if with.is_empty() { "Share" } else { "Shared" }, form.into_any())
+    });
     let menus = listing.may_change.then(|| {
         (menu("Change", form.into_any()), (!collection.is_from_setting()).then(|| menu("Delete", deleting.into_any())))
     });
-    view! { <div class="bar"><a class="quiet" href=target>{label}</a><div class="tools">{menus}</div></div> }.into_any()
+    view! { <div class="bar"><a class="quiet" href=target>{label}</a><div class="tools">{sharing}{menus}</div></div> }
+        .into_any()
 }
 
 fn uploading(site: &Site, root: &str, id: &str) -> AnyView {
     view! {
-        <form class="drop" method="post" action=root.to_owned() enctype="multipart/form-data" data-to=format!("{}/api/v1/collections/{id}/documents", site.base)>
+        <form class="drop" method="post" action=format!("{root}{}", site.proof) enctype="multipart/form-data" data-to=site.posting(&format!("/api/v1/collections/{id}/documents"))>
             <label>"Drop PDF, Word, HTML, Markdown, text or CSV files here, or choose them"<input type="file" name="files" multiple required accept=ACCEPTED /></label>
             <button class="quiet unscripted">"Upload"</button>
         </form>
@@ -130,7 +144,7 @@ fn uploading(site: &Site, root: &str, id: &str) -> AnyView {
     .into_any()
 }
 
-fn document(root: &str, url: &str, document: &DocumentSummary, may_remove: bool) -> AnyView {
+fn document(site: &Site, root: &str, url: &str, document: &DocumentSummary, may_remove: bool) -> AnyView {
     let path = document.path.clone();
     let about = match &document.error {
         Some(error) => {
@@ -142,7 +156,11 @@ fn document(root: &str, url: &str, document: &DocumentSummary, may_remove: bool)
             view! { <a href=url.to_owned() dir="auto">{path}</a><p class="byline">{counted(document.passages, "passage")}{state}</p> }.into_any()
         }
     };
-    let removing = may_remove
-        .then(|| menu("Remove", action(format!("{root}/remove"), "Remove for good", hidden("path", &document.path))));
+    let removing = may_remove.then(|| {
+        menu(
+            "Remove",
+            action(format!("{root}/remove{}", site.proof), "Remove for good", hidden("path", &document.path)),
+        )
+    });
     view! { <li><div>{about}</div><div class="tools">{removing}</div></li> }.into_any()
 }

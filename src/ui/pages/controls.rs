@@ -42,7 +42,7 @@ pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question:
         </div>
     };
     let controls = controls(site, choices, purpose, question, set);
-    view! { <form class="ask" method="post" enctype="multipart/form-data" action=format!("{}/answers", site.base)>{place}{text_box.into_any()}{controls}</form> }
+    view! { <form class="ask" method="post" enctype="multipart/form-data" action=site.posting("/answers")>{place}{text_box.into_any()}{controls}</form> }
         .into_any()
 }
 
@@ -184,7 +184,7 @@ fn saving(site: &Site, name: &str) -> AnyView {
     view! {
         <div class="row">
             <label class="field">"Save these as a set named"<input type="text" name="set_name" value=name.to_owned() autocomplete="off" data-submits="save-set" /></label>
-            <button class="quiet" id="save-set" formaction=format!("{}/sets", site.base) formenctype="application/x-www-form-urlencoded" formnovalidate>"Save set"</button>
+            <button class="quiet" id="save-set" formaction=site.posting("/sets") formenctype="application/x-www-form-urlencoded" formnovalidate>"Save set"</button>
         </div>
     }
     .into_any()

@@ -43,7 +43,7 @@ fn source(view: &View, answer: &Answer, source: &Source) -> AnyView {
     });
     let without = view.choices.is_some().then(|| {
         action(
-            format!("{}/answers/{}/retry", view.site.base, answer.id),
+            view.site.posting(&format!("/answers/{}/retry", answer.id)),
             "Answer without it",
             hidden("without", source.n),
         )

@@ -48,7 +48,7 @@ fn link(site: &Site, thread: &ThreadSummary) -> AnyView {
 /// `back` is the page to return to.
 pub(super) fn renaming(site: &Site, id: &str, title: &str, back: &str) -> AnyView {
     let form = view! {
-        <form class="row" method="post" action=format!("{}/threads/{id}/rename", site.base)>
+        <form class="row" method="post" action=site.posting(&format!("/threads/{id}/rename"))>
             {hidden("back", back)}
             <label class="field">"Title"<input type="text" name="title" value=title.to_owned() required maxlength="200" dir="auto" /></label>
             <button class="quiet">"Save"</button>
@@ -58,6 +58,6 @@ pub(super) fn renaming(site: &Site, id: &str, title: &str, back: &str) -> AnyVie
 }
 
 pub(super) fn deleting(site: &Site, id: &str, back: &str) -> AnyView {
-    let form = action(format!("{}/threads/{id}/delete", site.base), "Delete for good", hidden("back", back));
+    let form = action(site.posting(&format!("/threads/{id}/delete")), "Delete for good", hidden("back", back));
     menu("Delete", view! { <p>"This deletes the thread, its evidence and its share link."</p>{form} }.into_any())
 }

@@ -32,7 +32,7 @@ pub struct Draft<'a> {
 pub fn page(site: &Site, setup: &Setup, choices: &Choices, draft: Draft, recent: &[ThreadSummary]) -> String {
     frame(site, "", "home", || {
         let below = match recent {
-            [] => view! { <section class="below"><h2>"How this ibid is set up"</h2>{overview(setup)}</section> }
+            [] => view! { <section class="below"><h2>"How this ibid is set up"</h2>{overview(site, setup)}</section> }
                 .into_any(),
             _ => view! { <section class="below"><h2>"Recent threads"</h2>{history::links(site, recent)}</section> }
                 .into_any(),
@@ -62,14 +62,14 @@ pub fn page(site: &Site, setup: &Setup, choices: &Choices, draft: Draft, recent:
 }
 
 pub fn setup(site: &Site, setup: &Setup) -> String {
-    plain_page(site, "Setup", || (warning(setup), overview(setup)).into_any())
+    plain_page(site, "Setup", || (warning(setup), overview(site, setup)).into_any())
 }
 
 fn warning(setup: &Setup) -> AnyView {
     setup.warning.clone().map(|message| view! { <p class="notice">{message}</p> }).into_any()
 }
 
-fn overview(setup: &Setup) -> AnyView {
+fn overview(site: &Site, setup: &Setup) -> AnyView {
     let adding = setup.models.is_none().then(|| {
         view! {
             <details>
@@ -81,6 +81,10 @@ fn overview(setup: &Setup) -> AnyView {
         }
         .into_any()
     });
+    let private = match site.keeps_private_threads {
+        true => " A private thread is never listed or backed up, and is deleted after an hour.",
+        false => " A private thread is held in memory for an hour, and never stored.",
+    };
     let kept = match setup.retention_days {
         Some(days) => format!("Threads are kept on this server for {days} days after their last question."),
         None => "Threads are kept on this server until you delete them.".to_owned(),
@@ -89,7 +93,7 @@ fn overview(setup: &Setup) -> AnyView {
         <dl class="overview">
             <dt>"Search"</dt><dd>{where_queries_go(setup)}</dd>
             <dt>"Writing"</dt><dd>{who_writes(setup)}{adding}</dd>
-            <dt>"History"</dt><dd>{kept}" A private thread is held in memory for an hour, and never stored."</dd>
+            <dt>"History"</dt><dd>{kept}{private}</dd>
         </dl>
     }
     .into_any()

@@ -1,5 +1,7 @@
 //! Whole pages, and the frame that they share.
 
+pub mod account;
+pub mod admin;
 pub mod collections;
 mod controls;
 mod evidence;
@@ -37,6 +39,19 @@ pub struct Site {
     pub assets: String,
     /// Whether the program was built with its WebAssembly bundle.
     pub has_bundle: bool,
+    /// If not, `url` is a guess, which a proxy can make wrong.
+    pub is_url_configured: bool,
+    /// A query that shows a form to be ibid's own. Empty where the browser shows that itself.
+    pub proof: String,
+    /// Whether they pass through the database, as replicas need.
+    pub keeps_private_threads: bool,
+}
+
+impl Site {
+    /// The address to which a form posts.
+    fn posting(&self, path: &str) -> String {
+        format!("{}{path}{}", self.base, self.proof)
+    }
 }
 
 fn render<V: IntoView>(view: impl FnOnce() -> V) -> String {

@@ -80,7 +80,7 @@ fn actions(view: &View, turn: &Turn) -> AnyView {
     let again = view.choices.as_ref().map(|choices| {
         let form = question_form(&view.site, choices, Purpose::Edit(&answer.id), &turn.question, "");
         view! {
-            {action(format!("{}/answers/{}/retry", view.site.base, answer.id), "Retry", ().into_any())}
+            {action(view.site.posting(&format!("/answers/{}/retry", answer.id)), "Retry", ().into_any())}
             <details class="menu edit"><summary>"Edit"</summary><div>{form}</div></details>
         }
         .into_any()
@@ -91,15 +91,15 @@ fn actions(view: &View, turn: &Turn) -> AnyView {
 
 /// The page's script fetches the model's own suggestions from `data-pending`.
 pub fn related(view: &View, turn: &Turn) -> AnyView {
-    let (base, answer) = (&view.site.base, &turn.answer);
-    let pending = turn.awaits_suggestions().then(|| format!("{base}/answers/{}/related", answer.id));
+    let (site, answer) = (&view.site, &turn.answer);
+    let pending = turn.awaits_suggestions().then(|| site.posting(&format!("/answers/{}/related", answer.id)));
     let questions: Vec<_> = answer
         .related
         .iter()
         .map(|question| view! { <button name="q" value=question.clone() dir="auto">{question.clone()}</button> })
         .collect();
     view! {
-        <form class="related" method="post" action=format!("{base}/answers") data-pending=pending>
+        <form class="related" method="post" action=site.posting("/answers") data-pending=pending>
             {hidden("after", &answer.id)}
             {(!questions.is_empty()).then(|| view! { <h2>"Related"</h2>{questions} })}
         </form>

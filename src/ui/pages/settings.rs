@@ -15,7 +15,7 @@ pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<R
         // The renderer leaves the content of this element unescaped.
         let escaped = instructions.replace('&', "&amp;").replace('<', "&lt;");
         let form = view! {
-            <form class="stack" method="post" action=format!("{}/settings", site.base)>
+            <form class="stack" method="post" action=site.posting("/settings")>
                 <label class="field">"The model is given these with every question."
                     <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{escaped}</textarea>
                 </label>
@@ -26,8 +26,9 @@ pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<R
             <section class="part"><h2>"Standing instructions"</h2>{form.into_any()}</section>
             <section class="part"><h2>"Saved sets"</h2>{saved_sets(site, sets)}</section>
             <section class="part">
-                <h2>"This server"</h2>
-                <p><a href=format!("{}/setup", site.base)>"See how it is set up"</a>", and where questions go."</p>
+                <h2>"You and this server"</h2>
+                <p><a href=format!("{}/account", site.base)>"Your account"</a>": tokens, signing out, and exporting or deleting your data."</p>
+                <p><a href=format!("{}/setup", site.base)>"Setup"</a>": where questions go, and what is kept."</p>
             </section>
         }
         .into_any()
@@ -40,7 +41,7 @@ fn saved_sets(site: &Site, sets: &[SavedSet]) -> AnyView {
         view! {
             <li>
                 <div><b dir="auto">{set.name.clone()}</b><p class="byline">{controls::described(&set.scope, usize::MAX).join(" · ")}</p></div>
-                <div class="tools"><a class="quiet" href=change>"Change"</a>{action(format!("{}/sets/delete", site.base), "Delete", hidden("set", &set.name))}</div>
+                <div class="tools"><a class="quiet" href=change>"Change"</a>{action(site.posting("/sets/delete"), "Delete", hidden("set", &set.name))}</div>
             </li>
         }
         .into_any()

@@ -32,14 +32,15 @@ impl StreamedPage {
     /// The page, and the HTML with which it begins.
     pub fn begin(view: View, thread: &Thread, turn: Turn, page: &str) -> (Self, String) {
         let (site, id) = (&view.site, &turn.answer.id);
+        let button = |wish| answer::wish_button(site.posting(&format!("/answers/{id}/{wish}")), wish, drop);
         let whole = thread::with_live_turn(&view, thread, Some(id), || {
             let island = site.has_bundle.then(|| {
                 view! {
-                    <LiveAnswer base=site.base.clone() id=id.to_owned() page=page.to_owned() />
+                    <LiveAnswer base=site.base.clone() id=id.to_owned() page=page.to_owned() proof=site.proof.clone() />
                     <script type="module" async src=format!("{}/boot.js", site.assets)></script>
                 }
             });
-            view! { {island}<div class="answer" id=STREAMED>{answer::wish_button(&site.base, id, "stop", drop)}{(turn.question.mode == Mode::Research).then(|| answer::wish_button(&site.base, id, "now", drop))}{leptos::html::slot()}</div> }.into_any()
+            view! { {island}<div class="answer" id=STREAMED>{button("stop")}{(turn.question.mode == Mode::Research).then(|| button("now"))}{leptos::html::slot()}</div> }.into_any()
         });
         let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
         (Self { view, turn, settled: Settled::default(), open: None, closing: closing.to_owned() }, opening.to_owned())

@@ -127,6 +127,9 @@ fn bar(view: &View, thread: &Thread) -> AnyView {
         !crate::text::one_line(&turn.question.text).starts_with(thread.title.trim_end_matches('…'))
     });
     let label = match view.choices {
+        _ if is_private && site.keeps_private_threads => {
+            "Private. It is deleted an hour after its last question.".to_owned()
+        }
         _ if is_private => "Private. Nothing is stored.".to_owned(),
         None => {
             format!("Shared, read-only{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })
@@ -139,7 +142,7 @@ fn bar(view: &View, thread: &Thread) -> AnyView {
 }
 
 fn sharing(view: &View, thread: &Thread) -> AnyView {
-    let button = |path: &str, label| action(format!("{}/{path}", view.root), label, ().into_any());
+    let button = |path: &str, label| action(format!("{}/{path}{}", view.root, view.site.proof), label, ().into_any());
     let withheld = thread
         .answers()
         .any(|answer| answer.uses_documents())
@@ -152,7 +155,7 @@ fn sharing(view: &View, thread: &Thread) -> AnyView {
     let update =
         thread.turns.iter().any(|turn| turn.asked > share.until).then(|| button("share", "Add the later answers"));
     let content = view! {
-        <label class="field" id="share">"Read-only link"<input type="text" readonly value=link.clone() /></label>
+        <label class="field" id="share">"Read-only link"<input type="text" readonly value=link.clone() data-path=(!view.site.is_url_configured).then(|| format!("{}/shared/{}", view.site.base, share.token)) /></label>
         <p>"It shows what was asked up to "{moment(share.until)}"."</p>
         {withheld}
         <div class="row"><button class="quiet scripted" data-copy=link>"Copy link"</button>{update}{button("unshare", "Revoke")}</div>

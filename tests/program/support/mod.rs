@@ -1,14 +1,20 @@
 pub mod chat;
+mod database;
 pub mod docx;
 pub mod pdf;
 mod program;
+mod team;
+mod visitor;
 mod web;
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-pub use program::{Ibid, command, location, run, thread_path};
+pub use database::stored_text;
+pub use program::{Ibid, command, run};
+pub use team::{PASSWORD, Team, add_user, data_in};
+pub use visitor::{Visitor, location, source_path, thread_path};
 pub use web::{Seen, Web, html, stream};
 
 pub const QUESTION: &str = "What causes the ocean tides?";

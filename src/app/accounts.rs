@@ -1,0 +1,163 @@
+//! Accounts and signing in.
+
+use std::{net::IpAddr, sync::LazyLock, time::Duration};
+
+use argon2::{
+    Argon2,
+    password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
+};
+use tokio::sync::Semaphore;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{App, Refused, input};
+use crate::{
+    domain::{Account, User},
+    store,
+};
+
+const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=1000;
+const MAX_TOKENS: usize = 50;
+const MAX_GROUPS: usize = 500;
+const ATTEMPT_WINDOW: Duration = Duration::from_secs(10 * 60);
+const HASHING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Each hash takes 19 MB and a core.
+static HASHING: Semaphore = Semaphore::const_new(2);
+/// Checked when a name is unknown, so that the time taken does not tell.
+static DECOY: LazyLock<String> = LazyLock::new(|| hash(&store::new_id()).unwrap_or_default());
+
+/// Who an OpenID provider or a proxy says that someone is.
+pub struct Vouched {
+    pub subject: String,
+    pub name: String,
+    /// None if the source says nothing of groups, and then those set in ibid stay.
+    pub groups: Option<Vec<String>>,
+    pub is_admin: bool,
+}
+
+/// The same password may come from keyboards that compose accents differently.
+fn bytes_of(password: &str) -> Vec<u8> {
+    password.nfkc().collect::<String>().into_bytes()
+}
+
+fn hash(password: &str) -> Option<String> {
+    Argon2::default().hash_password(&bytes_of(password)).ok().map(|hash| hash.to_string())
+}
+
+async fn hashing<T: Send + 'static>(work: impl FnOnce() -> Option<T> + Send + 'static) -> Result<Option<T>, Refused> {
+    let seat = tokio::time::timeout(HASHING_PATIENCE, HASHING.acquire()).await.map_err(|_| Refused::Busy)?;
+    tokio::task::spawn_blocking(move || (work(), drop(seat)).0).await.map_err(|_| Refused::Busy)
+}
+
+async fn new_hash(password: &str) -> Result<String, Refused> {
+    if !PASSWORD_CHARS.contains(&password.chars().count()) {
+        return Err(Refused::invalid(
+            "invalid_password",
+            "A password must have from 10 to 1,000 characters. Choose another.",
+        ));
+    }
+    let password = password.to_owned();
+    hashing(move || hash(&password)).await?.ok_or(Refused::Busy)
+}
+
+/// Of a user or a group, neither of which is told apart by case.
+pub(super) fn folded_name(name: &str) -> Result<String, Refused> {
+    Ok(input::name(name)?.nfc().collect::<String>().to_lowercase())
+}
+
+impl App {
+    /// Who acts when nobody signs in: at the terminal, or on a server without sign-in.
+    pub async fn operator(&self) -> Result<User, Refused> {
+        Ok(self.store.first_admin().await?.unwrap_or_else(User::local))
+    }
+
+    pub async fn account_named(&self, name: &str) -> Result<Account, Refused> {
+        self.store.account_named(&folded_name(name)?).await?.ok_or(Refused::NotFound("user"))
+    }
+
+    pub async fn add_user(&self, name: &str, password: &str) -> Result<Account, Refused> {
+        if !self.store.add_account(&folded_name(name)?, None, Some(&new_hash(password).await?)).await? {
+            return Err(Refused::invalid("name_taken", "There is a user of that name. Choose another."));
+        }
+        self.account_named(name).await
+    }
+
+    pub async fn set_password(&self, user: &User, password: &str) -> Result<(), Refused> {
+        Ok(self.store.set_password(&user.id, &new_hash(password).await?).await?)
+    }
+
+    pub async fn set_groups(&self, user: &User, groups: &[String]) -> Result<(), Refused> {
+        let mut groups: Vec<String> =
+            groups.iter().filter_map(|group| folded_name(group).ok()).take(MAX_GROUPS).collect();
+        groups.sort();
+        groups.dedup();
+        let mut known = self.store.groups(&user.id).await?;
+        known.sort();
+        if known != groups {
+            self.store.set_groups(&user.id, &groups).await?;
+        }
+        Ok(())
+    }
+
+    /// Attempts are counted before they are checked, so that sending many at once gains nothing.
+    pub async fn user_with_password(&self, name: &str, password: &str, from: IpAddr) -> Result<User, Refused> {
+        let name = folded_name(name).unwrap_or_default();
+        // A stranger's guesses lock out their own address long before they lock the account.
+        let limits =
+            [(format!("guess {from}"), 100), (format!("guess {from} {name}"), 5), (format!("guess of {name}"), 50)];
+        for (counter, most) in &limits {
+            if let Some(wait) = self.store.tally(counter, *most, ATTEMPT_WINDOW).await? {
+                let message = format!(
+                    "There were too many wrong attempts. Try again in {} minutes.",
+                    wait.as_secs().div_ceil(60)
+                );
+                return Err(Refused::Limited { code: "too_many_attempts", message, wait });
+            }
+        }
+        let account = self.store.account_named(&name).await?.filter(|account| !account.is_disabled);
+        let (known, given) = (account.as_ref().and_then(|account| account.password.clone()), bytes_of(password));
+        let verify = move || {
+            Argon2::default().verify_password(&given, &PasswordHash::new(known.as_ref().unwrap_or(&DECOY)).ok()?).ok()
+        };
+        let (account, ()) = account
+            .zip(hashing(verify).await?)
+            .ok_or(Refused::Unknown("The name or the password is wrong. Try again."))?;
+        for (counter, _) in &limits {
+            self.store.take_back(counter).await?;
+        }
+        Ok(account.user)
+    }
+
+    /// Makes the account at the first visit.
+    pub async fn vouched_user(&self, vouched: Vouched) -> Result<User, Refused> {
+        let mut account = self.store.account_of(&vouched.subject).await?;
+        // A name proves nothing, so one that is taken never leads to that account.
+        for name in [vouched.name.clone(), format!("{}-{}", vouched.name, &store::new_id()[..6])] {
+            if account.is_none() {
+                self.store.add_account(&folded_name(&name)?, Some(&vouched.subject), None).await?;
+                account = self.store.account_of(&vouched.subject).await?;
+            }
+        }
+        let disabled = Refused::Forbidden("This account is disabled. Ask an administrator.");
+        let mut user = account.filter(|account| !account.is_disabled).ok_or(disabled)?.user;
+        if vouched.is_admin && !user.is_admin {
+            user.is_admin = true;
+            self.store.set_standing(&user.id, true, false).await?;
+        }
+        if let Some(groups) = &vouched.groups {
+            self.set_groups(&user, groups).await?;
+        }
+        Ok(user)
+    }
+
+    pub async fn add_token(&self, user: &User, name: &str) -> Result<String, Refused> {
+        let (name, tokens) = (input::name(name)?, self.store.tokens(user).await?);
+        if tokens.len() >= MAX_TOKENS || tokens.iter().any(|(known, _)| *known == name) {
+            let message = format!(
+                "Each of your tokens needs a name of its own, and you can have {MAX_TOKENS}. Choose another, or revoke one."
+            );
+            return Err(Refused::invalid("invalid_name", message));
+        }
+        Ok(self.store.issue(user, Some(&name), None).await?)
+    }
+}

@@ -1,0 +1,110 @@
+//! All of one person's data, as an archive or gone.
+
+use std::{
+    fs::File,
+    io::{Seek, Write},
+};
+
+use serde_json::json;
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+use super::{App, Refused};
+use crate::{
+    domain::User,
+    export::Format,
+    store::{StoreError, Stored},
+};
+
+const BATCH: usize = 100;
+
+struct Archive(ZipWriter<File>);
+
+impl Archive {
+    fn add(&mut self, name: String, bytes: impl AsRef<[u8]>) -> Stored<()> {
+        tokio::task::block_in_place(|| {
+            self.0.start_file(name, SimpleFileOptions::default()).map_err(std::io::Error::from)?;
+            Ok(self.0.write_all(bytes.as_ref())?)
+        })
+    }
+}
+
+impl App {
+    /// A ZIP file that has no name, and so is gone once it is closed.
+    pub async fn archive(&self, user: &User) -> Result<File, Refused> {
+        self.pace_small_job(user).await?;
+        let _seat = self.archive_seats.try_acquire().map_err(|_| Refused::Busy)?;
+        let mut archive = Archive(ZipWriter::new(tempfile::tempfile().map_err(StoreError::from)?));
+        let mut collections: Vec<String> = self
+            .collections(user)
+            .await?
+            .into_iter()
+            .filter(|each| each.owner == user.id)
+            .map(|each| each.id)
+            .collect();
+        let sets: Vec<_> = self
+            .store
+            .saved_sets(user)
+            .await?
+            .into_iter()
+            .map(|set| json!({"name": set.name, "controls": set.scope}))
+            .collect();
+        let about = json!({
+            "name": user.name,
+            "groups": self.store.groups(&user.id).await?,
+            "tokens": self.store.tokens(user).await?,
+            "instructions": self.store.instructions(user).await?,
+            "saved_sets": sets,
+            "collections": self.collections(user).await?,
+        });
+        archive.add("account.json".to_owned(), format!("{about:#}"))?;
+        let mut before = i64::MAX;
+        while let threads @ [.., last] = &self.store.threads(user, "", before, BATCH).await?[..] {
+            before = last.updated.as_microsecond();
+            for summary in threads {
+                self.archive_thread(&mut archive, user, &summary.id).await?;
+                collections.push(Self::attachments_of(&summary.id));
+            }
+        }
+        for collection in collections {
+            for path in self.store.stamps(&collection).await?.into_keys() {
+                if let Some(file) = self.store.upload(&collection, &path).await? {
+                    archive.add(format!("files/{collection}/{path}"), file)?;
+                }
+            }
+        }
+        let finish = || -> std::io::Result<File> {
+            let mut file = archive.0.finish()?;
+            file.rewind()?;
+            Ok(file)
+        };
+        Ok(finish().map_err(StoreError::from)?)
+    }
+
+    async fn archive_thread(&self, archive: &mut Archive, user: &User, id: &str) -> Stored<()> {
+        let Some(thread) = self.store.thread(user, id).await? else { return Ok(()) };
+        archive.add(format!("threads/{id}/thread.json"), Format::Json.write(&thread))?;
+        archive.add(format!("threads/{id}/thread.md"), Format::Markdown.write(&thread))?;
+        let mut hashes: Vec<String> =
+            thread.turns.into_iter().flat_map(|turn| turn.answer.sources).map(|source| source.hash).collect();
+        hashes.sort();
+        hashes.dedup();
+        for hash in hashes {
+            if let Some(page) = self.store.page(id, &hash).await? {
+                archive.add(format!("threads/{id}/pages/{hash}.md"), page.text)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// With `is_leaving`, the account too.
+    pub async fn erase(&self, user: &User, is_leaving: bool) -> Result<(), Refused> {
+        let is_other_admin = |account: &crate::domain::Account| account.user.is_admin && account.user.id != user.id;
+        if is_leaving && user.is_admin && !self.store.accounts().await?.iter().any(is_other_admin) {
+            return Err(Refused::Forbidden("This is the only administrator. Make another with `ibid user set` first."));
+        }
+        if let Some(private) = self.private.get() {
+            private.delete_data(user).await?;
+        }
+        Ok(if is_leaving { self.store.delete_account(user).await } else { self.store.delete_data(user).await }?)
+    }
+}

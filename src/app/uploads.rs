@@ -1,0 +1,146 @@
+//! Taking files in, and giving them back.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Serialize;
+
+use super::{App, Refused};
+use crate::{
+    domain::{Collection, Document, Thread, User},
+    store::{self, File},
+    text,
+};
+
+const MAX_PATH_CHARS: usize = 500;
+
+#[derive(Clone)]
+pub struct Upload {
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+}
+
+/// What became of one uploaded file.
+#[derive(Serialize)]
+pub struct Uploaded {
+    pub path: String,
+    pub error: Option<String>,
+}
+
+/// An upload that has been read, and not yet stored.
+pub(super) struct Parsed {
+    pub path: String,
+    bytes: Arc<[u8]>,
+    pub read: Result<Arc<Document>, String>,
+}
+
+impl App {
+    /// A file with the name of an earlier one replaces it, unless it cannot be read.
+    pub async fn upload(&self, user: &User, id: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+        let collection = self.uploadable(user, id).await?;
+        self.shelve(&collection, self.parse(user, files).await?).await
+    }
+
+    pub async fn attach(&self, user: &User, thread: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+        if self.store_of(thread).await?.answer_count(user, thread).await? == 0 {
+            return Err(Refused::NotFound("thread"));
+        }
+        self.attach_parsed(user, thread, self.parse(user, files).await?).await
+    }
+
+    pub(super) async fn attach_parsed(
+        &self,
+        user: &User,
+        thread: &str,
+        files: Vec<Parsed>,
+    ) -> Result<Vec<Uploaded>, Refused> {
+        let (id, name) = (Self::attachments_of(thread), "Attached files".to_owned());
+        let collection =
+            Collection { id, owner: user.id.clone(), name, thread: Some(thread.to_owned()), ..Collection::default() };
+        self.store_of(thread).await?.add_collection(&collection).await?;
+        self.shelve(&collection, files).await
+    }
+
+    /// The id of the collection that holds a thread's attachments.
+    pub fn attachments_of(thread: &str) -> String {
+        format!("{thread}-files")
+    }
+
+    pub(super) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.pace_small_job(user).await?;
+        let mut room = self.settings.server.upload_bytes.saturating_sub(self.store.uploaded_bytes(&user.id).await?);
+        let mut parsed: Vec<Parsed> = Vec::new();
+        for Upload { name, bytes } in files {
+            let own = path_for(&name);
+            let mut paths = [own.clone()].into_iter().chain((2..).map(|number| format!("({number}) {own}")));
+            let path = paths.find(|path| parsed.iter().all(|other| other.path != *path)).unwrap_or(own.clone());
+            let read = match room.checked_sub(bytes.len()) {
+                Some(_) => self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string()),
+                None => Err("your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned()),
+            };
+            room -= if read.is_ok() { bytes.len() } else { 0 };
+            parsed.push(Parsed { path, bytes, read });
+        }
+        Ok(parsed)
+    }
+
+    async fn shelve(&self, collection: &Collection, files: Vec<Parsed>) -> Result<Vec<Uploaded>, Refused> {
+        let mut outcomes = Vec::new();
+        for Parsed { path, bytes, read } in files {
+            if read.is_ok() {
+                // Private threads share a little memory, so they keep a file's text and not the file.
+                let kept = if Thread::is_private(&collection.id) { &[] } else { &*bytes };
+                self.put_upload(&collection.id, &path, kept, read.clone()).await?;
+            }
+            outcomes.push(Uploaded { path, error: read.err() });
+        }
+        Ok(outcomes)
+    }
+
+    pub(super) async fn put_upload(
+        &self,
+        collection: &str,
+        path: &str,
+        bytes: &[u8],
+        read: Result<Arc<Document>, String>,
+    ) -> store::Stored<()> {
+        let file = File {
+            collection,
+            path,
+            stamp: store::stamp(store::new_id()),
+            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
+            read: self.with_embedder(read),
+        };
+        self.store_of(collection).await?.put(file).await?;
+        self.has_pending.notify_one();
+        Ok(())
+    }
+
+    pub async fn document(&self, user: &User, id: &str, path: &str) -> Result<Arc<Document>, Refused> {
+        self.collection(user, id).await?;
+        let store = self.store_of(id).await?;
+        let (document, stamp) = store.document_at(id, path).await?.ok_or(Refused::NotFound("document"))?;
+        store.content(&document, &stamp).await?.ok_or(Refused::NotFound("document"))
+    }
+
+    /// The file itself. From a folder, only one that has been indexed and still lies inside it.
+    pub async fn original(&self, user: &User, id: &str, path: &str) -> Result<Vec<u8>, Refused> {
+        let (mut collection, store) = (self.collection(user, id).await?, self.store_of(id).await?);
+        // Someone with whom it is shared was not told its folder.
+        store.refresh(&mut collection).await?;
+        let bytes = match (store.document_at(id, path).await?, collection.folder) {
+            (Some(_), Some(folder)) => self.pipeline.library.file_within(Path::new(&folder), path).await.ok(),
+            _ => store.upload(id, path).await?,
+        };
+        bytes.ok_or(Refused::NotFound("document"))
+    }
+}
+
+/// The name without the folders that some browsers send with it.
+fn path_for(name: &str) -> String {
+    let name = text::one_line(name.rsplit(['/', '\\']).next().unwrap_or_default());
+    let name = &name[name.char_indices().rev().nth(MAX_PATH_CHARS).map_or(0, |(at, _)| at)..];
+    if name.trim_matches('.').is_empty() { "unnamed".to_owned() } else { name.to_owned() }
+}

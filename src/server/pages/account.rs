@@ -1,0 +1,128 @@
+//! A user's tokens, password and data, and the administrator's page.
+
+use axum::{
+    body::Body,
+    http::header,
+    response::{Html, IntoResponse},
+};
+use serde::Deserialize;
+use tokio_util::io::ReaderStream;
+
+use super::{Page, Visit, html};
+use crate::{
+    app::Refused,
+    config::Auth,
+    domain::{Account, Focus, User},
+    metrics,
+    server::{
+        auth::{self, Client},
+        body::Filled,
+        error::Refusal,
+    },
+    ui::pages::{
+        self,
+        account::{self, Own},
+        admin::{self, Person},
+    },
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    name: String,
+    old: String,
+    new: String,
+    confirm: String,
+    account: Option<String>,
+}
+
+impl Visit {
+    async fn account(&self, outcome: Result<Option<String>, Refused>) -> Page {
+        let auth = self.app.settings.auth.auth;
+        let (new_token, refusal) =
+            outcome.map_or_else(|refused| (None, Some(Refusal::from(refused))), |token| (token, None));
+        let own = Own {
+            name: (auth != Auth::None).then(|| self.user.name.clone()),
+            groups: self.app.store.groups(&self.user.id).await?,
+            is_admin: self.user.is_admin,
+            has_password: auth == Auth::Local,
+            has_session: matches!(auth, Auth::Local | Auth::Oidc),
+            tokens: self.app.store.tokens(&self.user).await?,
+            new_token,
+        };
+        let page = account::page(&self.site, &own, refusal.as_ref().map(|refusal| refusal.problem.message.clone()));
+        refusal.map_or_else(|| html(page.clone()), |refusal| Ok(refusal.with_body(Html(page.clone()))))
+    }
+
+    fn signed_in(&self) -> Result<&User, Refused> {
+        self.app.settings.auth.has_sign_in().then_some(&self.user).ok_or(Refused::NotFound("account"))
+    }
+}
+
+pub async fn show(visit: Visit) -> Page {
+    visit.account(Ok(None)).await
+}
+
+pub async fn add_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
+    visit.account(visit.app.add_token(visit.signed_in()?, &fields.name).await.map(Some)).await
+}
+
+pub async fn revoke_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
+    visit.app.store.revoke(visit.signed_in()?, &fields.name).await?;
+    visit.redirect("/account")
+}
+
+pub async fn change_password(visit: Visit, Client(from): Client, Filled(fields): Filled<Fields>) -> Page {
+    let changing = async {
+        let user = visit.app.user_with_password(&visit.signed_in()?.name, &fields.old, from).await?;
+        visit.app.set_password(&user, &fields.new).await
+    };
+    match changing.await {
+        Ok(()) => auth::start_session(&visit.app, &visit.site, &visit.user, "/account").await,
+        Err(refused) => visit.account(Err(refused)).await,
+    }
+}
+
+pub async fn export(visit: Visit) -> Page {
+    let file = tokio::fs::File::from_std(visit.app.archive(&visit.user).await?);
+    let headers = [
+        (header::CONTENT_TYPE, "application/zip"),
+        (header::CONTENT_DISPOSITION, "attachment; filename=\"ibid-data.zip\""),
+    ];
+    Ok((headers, Body::from_stream(ReaderStream::new(file))).into_response())
+}
+
+pub async fn erase(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
+    if !fields.confirm.trim().eq_ignore_ascii_case("delete") {
+        return visit
+            .account(Err(Refused::invalid("invalid_request", "Nothing was deleted. Type “delete” to confirm.")))
+            .await;
+    }
+    match visit.app.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await {
+        Ok(()) => html(pages::problem(&visit.site, "Deleted", "Your data has been deleted.".to_owned())),
+        Err(refused) => visit.account(Err(refused)).await,
+    }
+}
+
+pub async fn admin(visit: Visit) -> Page {
+    if !visit.user.is_admin {
+        return Err(Refused::Forbidden("This page is for administrators. Ask one.").into());
+    }
+    let (store, pipeline) = (&visit.app.store, &visit.app.pipeline);
+    let (today, month, mut accounts) = (store.spending(1).await?, store.spending(30).await?, store.accounts().await?);
+    if accounts.is_empty() {
+        accounts.push(Account { user: visit.user.clone(), password: None, is_disabled: false });
+    }
+    let mut people = Vec::new();
+    for Account { user, is_disabled, .. } in accounts {
+        let [today, month] = [&today, &month].map(|spending| spending.get(&user.id).copied().unwrap_or_default());
+        people.push(Person { groups: store.groups(&user.id).await?, user, is_disabled, today, month });
+    }
+    let mut names: Vec<String> =
+        Focus::ALL.into_iter().flat_map(|focus| pipeline.searcher.names(focus)).map(str::to_owned).collect();
+    names.sort();
+    names.dedup();
+    let providers: Vec<_> =
+        names.into_iter().chain(pipeline.model_names()).map(|name| (metrics::health_of(&name), name)).collect();
+    html(admin::page(&visit.site, &people, &providers))
+}

@@ -1,0 +1,57 @@
+//! Rate limits and usage. They are counted in the store, so that they hold across replicas.
+
+use std::{collections::HashMap, time::Duration};
+
+use sqlx::{query, query_as};
+
+use super::{Store, Stored, now};
+use crate::domain::{Spending, User};
+
+const DAY: i64 = 86_400_000_000;
+
+pub fn rest_of_today() -> Duration {
+    Duration::from_micros((DAY - now() % DAY) as u64)
+}
+
+impl Store {
+    /// Counts one more in a window that opens with the first. Past `most`, gives the time until it closes.
+    pub async fn tally(&self, name: &str, most: usize, window: Duration) -> Stored<Option<Duration>> {
+        let upsert = query_as(
+            "INSERT INTO counters AS c (name, tally, expires) VALUES ($1, 1, $3) ON CONFLICT (name) DO UPDATE SET \
+             tally = CASE WHEN c.expires < $2 THEN 1 ELSE c.tally + 1 END, \
+             expires = CASE WHEN c.expires < $2 THEN $3 ELSE c.expires END RETURNING tally, expires",
+        );
+        let now = now();
+        let (tally, expires): (i64, i64) =
+            upsert.bind(name).bind(now).bind(now + window.as_micros() as i64).fetch_one(&self.pool).await?;
+        Ok((tally as usize > most).then(|| Duration::from_micros((expires - now).max(0) as u64)))
+    }
+
+    pub async fn take_back(&self, name: &str) -> Stored<()> {
+        query("UPDATE counters SET tally = tally - 1 WHERE name = $1").bind(name).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Adds to today's, and gives the new totals.
+    pub async fn spend(&self, user: &User, questions: i64, tokens: usize) -> Stored<Spending> {
+        let upsert = query_as(
+            "INSERT INTO spending AS s (owner, day, questions, tokens) VALUES ($1, $2, $3, $4) ON CONFLICT (owner, day) \
+             DO UPDATE SET questions = s.questions + $3, tokens = s.tokens + $4 RETURNING questions, tokens",
+        );
+        let (questions, tokens): (i64, i64) =
+            upsert.bind(&user.id).bind(now() / DAY).bind(questions).bind(tokens as i64).fetch_one(&self.pool).await?;
+        Ok(Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
+    }
+
+    /// By owner, over this many days up to today.
+    pub async fn spending(&self, days: i64) -> Stored<HashMap<String, Spending>> {
+        let select = query_as(
+            "SELECT owner, CAST(SUM(questions) AS BIGINT), CAST(SUM(tokens) AS BIGINT) FROM spending WHERE day > $1 GROUP BY owner",
+        );
+        let rows: Vec<(String, i64, i64)> = select.bind(now() / DAY - days).fetch_all(&self.pool).await?;
+        let by_owner = |(owner, questions, tokens): (String, i64, i64)| {
+            (owner, Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
+        };
+        Ok(rows.into_iter().map(by_owner).collect())
+    }
+}

@@ -1,0 +1,22 @@
+//! The tests of what is stored, once more on PostgreSQL, and those of replicas. `./run test` starts the server.
+
+#[path = "../program/accounts.rs"]
+mod accounts;
+#[path = "../program/backups.rs"]
+mod backups;
+#[path = "../program/documents.rs"]
+mod documents;
+#[path = "../program/folders.rs"]
+mod folders;
+#[path = "../program/history.rs"]
+mod history;
+#[path = "../program/permissions.rs"]
+mod permissions;
+mod replicas;
+#[allow(dead_code, unused_imports)]
+#[path = "../program/support/mod.rs"]
+mod support;
+#[path = "../program/threads.rs"]
+mod threads;
+
+const ON_POSTGRES: bool = true;

@@ -1,0 +1,68 @@
+//! Backing up and restoring, and the databases of earlier versions.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tempfile::tempdir;
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_backup_of_a_running_server_restores_whole() {
+    let (team, scratch, fresh) = (Team::start(&[]).await, tempdir().unwrap(), tempdir().unwrap());
+    let id = team
+        .owner
+        .collection(json!({"name": "Notes"}), &[("a.txt", b"Physicians recommend ibuprofen for migraines.")])
+        .await;
+    team.run(&["collection", "share", "Notes", "group:crew"]).await;
+    let (answer, private) =
+        (team.member.ask(QUESTION).await, team.member.ask_with(json!({"question": QUESTION, "private": true})).await);
+    let file = scratch.path().join("ibid.backup").to_str().unwrap().to_owned();
+    assert_eq!([team.run(&["backup", &file]).await.code, team.run(&["backup", &file]).await.code], [0, 2]);
+    assert_has(team.run(&["restore", &file]).await.err, "in use");
+    assert_eq!(run(&team.web, &[data_in(&fresh)], &["restore", &file]).await.code, 0);
+
+    let restored = Ibid::start(&team.web, &[data_in(&fresh), ("IBID_AUTH", "local")]).await;
+    let member = team.member.at(&restored.url);
+    assert_eq!(member.thread(text(&answer["thread"])).await, team.member.thread(text(&answer["thread"])).await);
+    assert_eq!(member.status_of(&thread_path(&private)).await, 404);
+    assert_has(member.page(&format!("/documents/{id}/a.txt?original")).await, "ibuprofen");
+    let found = member
+        .ask_with(json!({"question": "Which painkiller do doctors suggest against headaches?", "within": "documents"}))
+        .await;
+    assert_has(&found["text"], "ibuprofen");
+
+    std::fs::write(&file, "").unwrap();
+    assert_has(run(&team.web, &[], &["restore", &file]).await.err, "not a backup");
+}
+
+/// Each fixture holds a database as its format was first written, and the export of its thread from then.
+#[tokio::test]
+async fn every_stored_format_opens_whole() {
+    for format in [1, 3] {
+        let (web, data) = (Web::start().await, tempdir().unwrap());
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}"));
+        std::fs::copy(fixture.join("ibid.db"), data.path().join("ibid.db")).unwrap();
+        if crate::ON_POSTGRES {
+            assert_eq!(run(&web, &[data_in(&data)], &["move-to-postgres"]).await.code, 0);
+        }
+        let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
+        let (ibid, answer) = (Ibid::start(&web, &[data_in(&data)]).await, &exported["turns"][0]["answer"]);
+        assert_holds(&ibid.thread(text(&exported["id"])).await, &exported);
+        assert_has(ibid.page(&source_path(answer)).await, "<mark id=");
+        assert_has(ibid.page("/history?q=moon").await, "shared");
+        let settings = ibid.page("/settings").await;
+        assert!(settings.contains("Use metric units.") && settings.contains("only example.org"));
+        web.results(&[web.page("/moon", paragraph_page(FACT))]);
+        assert_eq!(ibid.follow_up(answer, QUESTION).await["status"], "answered");
+        if format >= 3 {
+            let asked = json!({"question": "When is the rent due?", "collections": ["Notes"], "within": "documents"});
+            eventually("the upload was searched", async || {
+                text(&ibid.ask_with(asked.clone()).await["text"]).contains("Fridays")
+            })
+            .await;
+            let guarded = Ibid::spawn(&web, &[data_in(&data), ("IBID_AUTH", "local")]).await;
+            assert_eq!(guarded.submit("/sign-in", &[("name", "owner"), ("password", PASSWORD)]).await.status(), 303);
+        }
+    }
+}

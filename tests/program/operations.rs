@@ -1,0 +1,122 @@
+//! Running a server: listening, metrics, logs, keys, shutting down, and the SQLite file.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use serde_json::{Value, json};
+use tempfile::tempdir;
+use tokio::sync::Notify;
+
+use crate::support::*;
+
+#[tokio::test]
+async fn listening_beyond_loopback_needs_sign_in_or_a_setting() {
+    // An address for documentation, which no machine has, so nothing is ever listened on.
+    let (web, listen) = (Web::start().await, ("IBID_LISTEN", "192.0.2.1:0"));
+    assert_has(run(&web, &[listen], &["serve"]).await.err, "IBID_OPEN");
+    for allowing in [("IBID_OPEN", "true"), ("IBID_AUTH", "local")] {
+        assert_has(run(&web, &[listen, allowing], &["serve"]).await.err, "cannot listen");
+    }
+    let open = Ibid::spawn(&web, &[("IBID_OPEN", "true")]).await;
+    assert_eq!(
+        open.post("/api/v1/collections").json(&json!({"name": "All", "folder": "."})).send().await.unwrap().status(),
+        403
+    );
+}
+
+#[tokio::test]
+async fn metrics_and_logs_tell_of_the_work_and_hold_no_question_or_key() {
+    let settings = [
+        ("IBID_LOG_JSON", "true"),
+        ("IBID_LOG", "debug"),
+        ("IBID_LLM_KEY", "sk-chat-key"),
+        ("IBID_SEARCH", "brave,searxng"),
+        ("IBID_BRAVE_KEY", "sk-search-key"),
+    ];
+    let (web, ibid) = tides_with_model(&settings).await;
+    web.json("/res/v1/web/search", 401, json!({"error": "sk-search-key is wrong"}));
+    web.json(chat::PATH, 400, json!({"error": {"message": format!("sk-chat-key may not ask {QUESTION}")}}));
+    let response =
+        ibid.get("/search").query(&[("q", QUESTION)]).header("x-request-id", "from-the-proxy").send().await.unwrap();
+    assert_eq!(response.headers()["x-request-id"], "from-the-proxy");
+    let answer = ibid.answer_after(response).await;
+    let (metrics, admin) = (ibid.page("/metrics").await, ibid.page("/admin").await);
+    for line in [
+        r#"ibid_answers_total{mode="quick",status="answered"} 1"#,
+        r#"ibid_stage_seconds_count{mode="quick",stage="ranking"} 1"#,
+        r#"ibid_cache_lookups_total{cache="pages",outcome="miss"} 2"#,
+        r#"ibid_provider_seconds_count{provider="Brave",outcome="failure"} 1"#,
+        r#"ibid_provider_seconds_count{provider="scripted",outcome="failure"} 1"#,
+        r#"ibid_http_requests_total{route="/search",status="303"} 1"#,
+    ] {
+        assert_has(&metrics, line);
+    }
+    assert_has(&admin, "<td>Brave</td><td>0</td><td>1</td>");
+
+    eventually("the answer was logged", async || ibid.log().contains("answered")).await;
+    let lines: Vec<Value> = ibid.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(lines.iter().any(|line| line["message"] == "answered" && line["span"]["id"] == "from-the-proxy"));
+    assert_lacks(ibid.log() + &metrics + &admin, "tides");
+    let shown = [
+        ibid.page_of(&answer).await,
+        ibid.thread(text(&answer["thread"])).await.to_string(),
+        ibid.page("/setup").await,
+    ];
+    assert_lacks(shown.concat() + &ibid.log() + &metrics + &admin, "sk-");
+    let database =
+        run(&web, &[("IBID_DATABASE_URL", "postgres://ibid:sk-database@127.0.0.1:x/ibid")], &["serve"]).await;
+    assert!(database.err.contains("IBID_DATABASE_URL") && !database.err.contains("sk-"));
+}
+
+#[tokio::test]
+async fn a_shutdown_lets_answers_finish_and_interrupts_those_that_take_too_long() {
+    for (patience, status) in [("100", "answered"), ("0.1", "failed")] {
+        let (web, mut ibid) =
+            tides_with_model(&[("IBID_SHUTDOWN_TIMEOUT", patience), ("IBID_LLM_TOKEN_TIMEOUT", "1000")]).await;
+        let release = Arc::new(Notify::new());
+        let released = release.clone();
+        web.on(chat::PATH, move |_| {
+            let rest = stream::once(released.clone().notified_owned())
+                .map(|()| chat::token(" on the water [1].") + &chat::ending());
+            chat::events(stream(stream::iter([chat::token("The Moon pulls")]).chain(rest)))
+        });
+        let asking = tokio::spawn(ibid.post("/api/v1/ask").json(&json!({"question": QUESTION})).send());
+        eventually("the model was called", async || !web.requests(chat::PATH).is_empty()).await;
+        std::process::Command::new("kill").arg(ibid.process.id().unwrap().to_string()).status().unwrap();
+        eventually("it took no more", async || ibid.get("/readyz").send().await.is_err()).await;
+        if status == "answered" {
+            release.notify_one();
+        }
+        let answer: Value = asking.await.unwrap().unwrap().json().await.unwrap();
+        assert!(
+            answer["status"] == status && (status == "answered" || answer["error"]["code"] == "interrupted"),
+            "{answer}"
+        );
+        assert!(ibid.process.wait().await.unwrap().success());
+    }
+}
+
+#[tokio::test]
+async fn a_private_thread_writes_nothing_to_disk() {
+    let data = tempdir().unwrap();
+    let (_web, ibid) = tides(&[data_in(&data)]).await;
+    let answer = ibid
+        .answer_after(
+            ibid.send_parts(
+                "/answers",
+                &[("q", QUESTION.as_bytes()), ("private", b"on"), ("cove.txt", FACT.as_bytes())],
+            )
+            .await,
+        )
+        .await;
+    let stored = stored_text(data.path()).await;
+    ["tides", "cove.txt", text(&answer["thread"])].iter().for_each(|trace| assert_lacks(&stored, trace));
+}
+
+#[tokio::test]
+async fn an_unusable_data_folder_is_named() {
+    let (web, data) = (Web::start().await, tempdir().unwrap());
+    std::fs::write(data.path().join("ibid.db"), "These are my notes, and no database. ".repeat(50)).unwrap();
+    assert_has(run(&web, &[data_in(&data)], &["serve"]).await.err, "IBID_DATA_DIR");
+    assert_has(std::fs::read_to_string(data.path().join("ibid.db")).unwrap(), "my notes");
+}
