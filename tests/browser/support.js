@@ -129,7 +129,7 @@ export async function open(t, { settings = {}, proxy, ...options } = {}) {
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args });
   t.after(() => browser.close());
   const page = await (await browser.newContext(options)).newPage();
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   const faults = [];
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));

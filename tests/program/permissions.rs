@@ -33,8 +33,13 @@ async fn every_route_refuses_the_wrong_user() {
     let collection = victim.collection(json!({"name": "Quillon"}), &[("cove.txt", SECRET.as_bytes())]).await;
     let answer = victim.ask("What causes the tides at Quillon Cove?").await;
     let (thread, id) = (text(&answer["thread"]), text(&answer["id"]));
-    let state =
-        async || (victim.thread(thread).await, victim.json("/api/v1/collections").await, victim.page("/history").await);
+    let state = async || {
+        (
+            victim.thread(thread).await,
+            victim.json("/api/v1/collections").await,
+            victim.with_header("sec-fetch-site", "none").page("/history").await,
+        )
+    };
     let (before, routes) = (state().await, routes());
     assert!(routes.len() > 50);
     for route in routes {
