@@ -146,13 +146,9 @@ impl App {
         let saving = async {
             let store = self.store_of(&run.id).await?;
             save_pages(store, &run).await?;
-            store.finish(&answer).await?;
-            if answer.usage.total() > 0 && self.is_counted(Thread::is_private(&run.id)) {
-                self.store.spend(&user, 0, answer.usage.total()).await?;
-            }
-            Stored::Ok(())
+            store.finish(&answer).await
         };
-        if let Err(error) = saving.await {
+        if let Err(error) = saving.await.and(self.charge(&user, &run.id, answer.usage.total()).await) {
             tracing::error!("{error}");
             answer.notices.push(Notice::new("not_saved", format!("This answer was not saved. {error}")));
         }

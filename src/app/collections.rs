@@ -39,13 +39,13 @@ impl App {
 
     pub async fn collection_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
         let is_it = |each: &Collection| each.id == name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
+        let mut found: Vec<Collection> = self.collections(user).await?.into_iter().filter(is_it).collect();
         // The user's own comes before another's of the same name.
-        self.collections(user)
-            .await?
-            .into_iter()
-            .filter(is_it)
-            .min_by_key(|each| each.owner != user.id)
-            .ok_or(Refused::NotFound("collection"))
+        found.sort_by_key(|each| each.owner != user.id);
+        if found.len() > 1 && found[0].owner != user.id {
+            return Err(Refused::invalid("unknown_collection", "Several collections have that name. Give its id."));
+        }
+        found.into_iter().next().ok_or(Refused::NotFound("collection"))
     }
 
     /// One that the user may change.
@@ -143,6 +143,12 @@ impl App {
                 )
             };
             grantees.push(match named.to_lowercase().split_once(':') {
+                // It then goes into everyone's answers.
+                _ if named.eq_ignore_ascii_case("everyone") && !user.is_admin => {
+                    return Err(Refused::Forbidden(
+                        "Only an administrator can share with everyone. Name users or groups.",
+                    ));
+                }
                 _ if named.eq_ignore_ascii_case("everyone") => "everyone".to_owned(),
                 Some(("group", group)) => format!("group:{}", folded_name(group)?),
                 _ => format!(
@@ -181,7 +187,11 @@ impl App {
                     format!("You have no collection {:?}. Choose another.", text::shortened(named, 80)),
                 )
             };
-            *named = self.collection_named(user, named).await.map_err(|_| unknown())?.id;
+            *named = self
+                .collection_named(user, named)
+                .await
+                .map_err(|refused| if matches!(refused, Refused::NotFound(_)) { unknown() } else { refused })?
+                .id;
         }
         Ok(())
     }

@@ -112,16 +112,23 @@ impl App {
     pub async fn related(&self, user: &User, id: &str) -> Result<Turn, Refused> {
         let mut turn = self.turn(user, id).await?;
         if let Some(_seat) = turn.awaits_suggestions().then(|| self.side_seats.try_acquire().ok()).flatten() {
-            let usage = Arc::default();
-            turn.answer.related = USAGE.scope(Arc::clone(&usage), self.pipeline.suggest(&turn.answer)).await;
-            if self.is_counted(Thread::is_private(id)) {
-                let tokens = usage.lock().total();
-                self.store.spend(user, 0, tokens).await?;
-            }
+            turn.answer.related = self.suggest(user, &turn.answer).await?;
             self.store_of(id).await?.keep_suggestions(&turn.answer).await?;
             self.finished.invalidate(id);
         }
         Ok(Turn { has_suggestions: true, ..turn })
+    }
+
+    /// Past a limit, the questions that the answer has will do.
+    pub async fn suggest(&self, user: &User, answer: &Answer) -> Result<Vec<String>, Refused> {
+        if answer.uses_documents() || self.pace_small_job(user).await.is_err() || !self.has_tokens(user).await? {
+            return Ok(answer.related.clone());
+        }
+        let usage = Arc::default();
+        let suggested = USAGE.scope(Arc::clone(&usage), self.pipeline.suggest(answer)).await;
+        let tokens = usage.lock().total();
+        self.charge(user, &answer.id, tokens).await?;
+        Ok(suggested)
     }
 
     pub async fn rename(&self, user: &User, id: &str, title: &str) -> Result<(), Refused> {

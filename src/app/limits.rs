@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{App, Refused};
-use crate::{domain::User, store};
+use crate::{
+    domain::{Thread, User},
+    store::{self, Stored},
+};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Checks, searches and uploads cost much less than a question.
@@ -33,9 +36,21 @@ impl App {
     }
 
     /// Whether a question leaves a count in the store. A private one does only if a quota needs it.
-    pub(super) fn is_counted(&self, is_private: bool) -> bool {
+    fn is_counted(&self, is_private: bool) -> bool {
         let limits = &self.settings.auth;
         !is_private || limits.questions_per_day.or(limits.tokens_per_day).is_some()
+    }
+
+    pub(super) async fn charge(&self, user: &User, answer: &str, tokens: usize) -> Stored<()> {
+        if tokens > 0 && self.is_counted(Thread::is_private(answer)) {
+            self.store.spend(user, 0, tokens).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn has_tokens(&self, user: &User) -> Stored<bool> {
+        let Some(most) = self.settings.auth.tokens_per_day else { return Ok(true) };
+        Ok(self.store.spend(user, 0, 0).await?.tokens < most)
     }
 
     /// Counts the question, unless it is past a limit.

@@ -91,7 +91,7 @@ impl App {
         for Parsed { path, bytes, read } in files {
             if read.is_ok() {
                 // Private threads share a little memory, so they keep a file's text and not the file.
-                let kept = if Thread::is_private(&collection.id) { &[] } else { &*bytes };
+                let kept = if Thread::is_private(&collection.id) && !self.store.is_shared { &[] } else { &*bytes };
                 self.put_upload(&collection.id, &path, kept, read.clone()).await?;
             }
             outcomes.push(Uploaded { path, error: read.err() });

@@ -15,7 +15,7 @@ pub async fn backup(settings: &ServerSettings, file: &Path) -> Outcome {
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft = tempfile::NamedTempFile::new_in(folder)
         .map_err(|error| Failure::Usage(format!("{}: {error}", folder.display())))?;
-    let copy = Store::in_file(draft.path()).await?;
+    let copy = Store::in_lone_file(draft.path()).await?;
     let copied = source.copy_to(&copy).await;
     copy.close().await;
     copied?;
@@ -60,6 +60,6 @@ async fn fill(settings: &ServerSettings, source: &Store) -> Outcome {
     let target = Store::open(settings).await?;
     source.copy_to(&target).await?;
     target.close().await;
-    println!("Everything was copied. The original is as it was.");
+    println!("Everything was copied, and the original was kept.");
     Ok(ExitCode::SUCCESS)
 }

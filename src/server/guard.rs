@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{Shared, auth, error::Refusal};
-use crate::config::ServerSettings;
+use crate::config::{Auth, ServerSettings};
 
 /// A cookie for a browser that has no session.
 pub const VISITOR: &str = "ibid_visitor";
@@ -26,8 +26,8 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub async fn guard(State(server): Shared, request: Request, next: Next) -> Response {
     let (settings, headers) = (&server.app.settings.server, request.headers());
-    // With sign-in, a stranger's name for this machine gets no cookie, and so nothing else.
-    let is_known = server.app.settings.auth.has_sign_in() || is_own_host(headers, settings);
+    // With sessions, a stranger's name for this machine gets no cookie, and so nothing else.
+    let is_known = matches!(server.app.settings.auth.auth, Auth::Local | Auth::Oidc) || is_own_host(headers, settings);
     // Health checks come under whatever name the orchestrator uses, and learn nothing.
     let mut response = if !is_known && request.uri().path() != "/readyz" {
         Refusal::new(

@@ -31,6 +31,13 @@ impl Store {
     pub async fn copy_to(&self, target: &Store) -> Stored<()> {
         let isolation = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
         let (mut source, mut copy) = (self.pool.begin_with(isolation).await?, target.pool.begin().await?);
+        // A large table takes longer than anything else is allowed to.
+        let patience = "SET LOCAL statement_timeout = '24h'; SET LOCAL idle_in_transaction_session_timeout = '24h'";
+        for (_, transaction) in
+            [(self, &mut source), (target, &mut copy)].into_iter().filter(|(store, _)| store.is_shared)
+        {
+            sqlx::raw_sql(patience).execute(&mut **transaction).await?;
+        }
         for (table, columns) in TABLES {
             if query(AssertSqlSafe(format!("SELECT 1 FROM {table} LIMIT 1")))
                 .fetch_optional(&mut *copy)

@@ -26,6 +26,7 @@ pub struct File<'a> {
 pub struct Pending {
     pub id: String,
     collection: String,
+    version: i64,
     pub stamp: String,
     pub entries: Vec<Entry>,
 }
@@ -193,22 +194,24 @@ impl Store {
     /// The latest to be added, so that a new file does not wait for a backlog. Vectors of other embedders are dropped.
     pub async fn next_pending(&self, is_english: bool, embedder: &str) -> Stored<Option<Pending>> {
         let select = query_as(
-            "SELECT id, collection, stamp, embedder, entries FROM documents d JOIN entries ON d.id = document \
-             WHERE pending > 0 AND english = $1 AND stamp LIKE $2 ORDER BY added DESC LIMIT 1",
+            "SELECT id, collection, version, stamp, embedder, entries FROM (SELECT * FROM (SELECT * FROM documents \
+             WHERE pending > 0 AND english = $1 AND stamp LIKE $2 ORDER BY added DESC LIMIT $3) newest \
+             ORDER BY random() LIMIT 1) d JOIN entries ON d.id = document",
         );
-        let row: Option<(String, String, String, String, Vec<u8>)> =
-            select.bind(i64::from(is_english)).bind(stamp('%')).fetch_optional(&self.pool).await?;
-        let Some((id, collection, stamp, made_by, entries)) = row else { return Ok(None) };
+        // Replicas draw from several, so that they seldom embed the same one.
+        let select = select.bind(i64::from(is_english)).bind(stamp('%')).bind(if self.is_shared { 8_i64 } else { 1 });
+        let row: Option<(String, String, i64, String, String, Vec<u8>)> = select.fetch_optional(&self.pool).await?;
+        let Some((id, collection, version, stamp, made_by, entries)) = row else { return Ok(None) };
         let mut entries: Vec<Entry> = postcard::from_bytes(&entries)?;
         entries.iter_mut().filter(|_| made_by != embedder).for_each(|entry| entry.vector = Box::default());
-        Ok(Some(Pending { id, collection, stamp, entries }))
+        Ok(Some(Pending { id, collection, version, stamp, entries }))
     }
 
     /// Does nothing if the document has changed meanwhile.
     pub async fn keep_vectors(&self, pending: &Pending, embedder: &str) -> Stored<()> {
         let mut transaction = self.pool.begin().await?;
         let Some(version) = next_version(&mut transaction, &pending.collection).await? else { return Ok(()) };
-        let update = query("UPDATE documents SET embedder = $3 WHERE id = $1 AND stamp = $2");
+        let update = query("UPDATE documents SET embedder = $3 WHERE id = $1 AND version = $2");
         if update
             .bind(&pending.id)
             .bind(&pending.stamp)

@@ -132,6 +132,11 @@ impl Store {
         Self::connect(&url_of(file), FILE_PRAGMAS).await
     }
 
+    /// With no write-ahead log, so that whatever has been committed is in the one file.
+    pub async fn in_lone_file(file: &Path) -> Stored<Self> {
+        Self::connect(&url_of(file), "PRAGMA journal_mode = DELETE").await
+    }
+
     pub async fn in_memory() -> Stored<Self> {
         let url = format!("sqlite:%2F{}?mode=rwc&vfs=memdb", new_id());
         sqlx::any::install_default_drivers();

@@ -43,6 +43,16 @@ impl Store {
         Ok(Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
     }
 
+    /// Today's stays, because a quota rests on it.
+    pub(super) async fn forget_past_spending(&self, user: &User) -> Stored<()> {
+        query("DELETE FROM spending WHERE owner = $1 AND day < $2")
+            .bind(&user.id)
+            .bind(now() / DAY)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// By owner, over this many days up to today.
     pub async fn spending(&self, days: i64) -> Stored<HashMap<String, Spending>> {
         let select = query_as(

@@ -50,11 +50,13 @@ impl Store {
 
     /// False if the name or the subject is taken.
     pub async fn add_account(&self, name: &str, subject: Option<&str>, password: Option<&str>) -> Stored<bool> {
+        // Someone who deletes their account and is vouched for again must not get fresh quotas.
+        let id = subject.map_or_else(new_id, |subject| hashed(subject)[..32].to_owned());
         let insert = query(
             "INSERT INTO users (id, name, subject, password, admin, created) VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT DO NOTHING",
         );
         Ok(insert
-            .bind(new_id())
+            .bind(id)
             .bind(name)
             .bind(subject)
             .bind(password)
@@ -131,12 +133,12 @@ impl Store {
         self.delete_data(user).await?;
         for statement in [
             "DELETE FROM users WHERE id = $1",
-            "DELETE FROM spending WHERE owner = $1",
             "DELETE FROM grants WHERE grantee = 'user:' || $1",
             "UPDATE collections SET owner = 'local' WHERE owner = $1",
         ] {
             query(statement).bind(&user.id).execute(&self.pool).await?;
         }
+        self.forget_past_spending(user).await?;
         self.give_unowned_to_first_admin().await
     }
 

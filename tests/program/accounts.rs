@@ -152,3 +152,14 @@ async fn a_user_can_export_and_delete_all_their_data_and_no_one_elses() {
         [401, 200]
     );
 }
+
+#[tokio::test]
+async fn deleting_an_account_gives_no_fresh_quota() {
+    let settings = [("IBID_AUTH", "proxy"), ("IBID_TRUSTED_PROXIES", "127.0.0.1"), ("IBID_QUESTIONS_PER_DAY", "1")];
+    let (_web, ibid) = tides(&settings).await;
+    let guest = ibid.with_header("x-forwarded-user", "guest");
+    guest.ask(QUESTION).await;
+    assert_eq!(guest.submit("/account/delete", &[("confirm", "delete"), ("account", "on")]).await.status(), 200);
+    assert_eq!(guest.submit("/answers", &[("q", QUESTION)]).await.status(), 429);
+    assert_eq!(guest.with_header("host", "rebound.test").status_of("/history").await, 403);
+}
