@@ -214,7 +214,7 @@ impl Store {
         let update = query("UPDATE documents SET embedder = $3 WHERE id = $1 AND version = $2");
         if update
             .bind(&pending.id)
-            .bind(&pending.stamp)
+            .bind(pending.version)
             .bind(embedder)
             .execute(&mut *transaction)
             .await?
