@@ -64,3 +64,9 @@ need_nginx() {
   PATH=$PATH:/usr/sbin:/sbin
   has nginx || install_packages nginx-light
 }
+
+need_python_packages() {
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  [ -x "$target/python/bin/pip" ] || python3 -m venv "$target/python"
+  "$target/python/bin/pip" install --quiet --disable-pip-version-check --requirement "$1"
+}

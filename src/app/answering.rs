@@ -9,7 +9,9 @@ use tracing::Instrument;
 
 use super::{App, Refused, Run, Upload};
 use crate::{
-    domain::{Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Source, Status, Thread, Turn, User, Within},
+    domain::{
+        Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Scope, Source, Status, Thread, Turn, User, Within,
+    },
     metrics,
     models::chat::USAGE,
     pipeline::{Background, Listener},
@@ -35,6 +37,20 @@ pub struct Ask {
     pub place: Place,
     /// To attach to the thread.
     pub files: Vec<Upload>,
+    /// Questions and answers from a client that keeps the thread itself.
+    pub earlier: Vec<(String, String)>,
+    /// For this answer, besides the user's standing ones.
+    pub instructions: String,
+    /// Whether ranked passages are wanted, and no answer.
+    pub is_search: bool,
+}
+
+impl Ask {
+    pub fn for_passages(query: String, scope: Scope) -> Self {
+        let question =
+            Question { text: query, scope, model: Some(Question::NO_MODEL.to_owned()), ..Question::default() };
+        Self { question, place: Place::Nowhere, is_search: true, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -43,6 +59,8 @@ pub enum Place {
     NewThread,
     /// A new thread that is not kept.
     Private,
+    /// A private thread that is gone as soon as it has been answered.
+    Nowhere,
     /// At the end of this thread.
     After(String),
     /// As a new version of this answer.
@@ -51,18 +69,24 @@ pub enum Place {
 
 impl App {
     pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
-        let Ask { mut question, set, place, files } = ask;
+        let Ask { mut question, set, place, files, earlier, instructions, is_search } = ask;
         if let Some(name) = set {
             question.scope.add(self.saved_set(user, &name).await?);
         }
         let mut question = self.checked(question)?;
+        if instructions.chars().nth(self.settings.server.max_question_chars).is_some() {
+            return Err(Refused::invalid(
+                "instructions_too_long",
+                "The system messages are longer than a question may be. Shorten them.",
+            ));
+        }
         self.resolve_collections(user, &mut question.scope).await?;
         // Research has seats of its own, so it never takes those of quick questions.
         let seats = if question.mode == Mode::Research { &self.research_seats } else { &self.seats };
         let seat = seats.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
         let is_private = match &place {
             Place::After(id) | Place::InsteadOf(id) => Thread::is_private(id),
-            place => *place == Place::Private,
+            place => *place != Place::NewThread,
         };
         self.admit(user, is_private, self.pipeline.chat_for(&question).is_some()).await?;
         let files = self.parse(user, files).await?;
@@ -73,15 +97,18 @@ impl App {
         if !unread.is_empty() && unread.len() == files.len() {
             return Err(Refused::invalid("unreadable_file", unread.join(" ")));
         }
-        let is_new_thread = matches!(place, Place::NewThread | Place::Private);
+        let (is_new_thread, is_kept) =
+            (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere);
         let (thread, position) = match place {
             Place::NewThread => (store::new_id(), None),
-            Place::Private => (new_id(true), None),
+            Place::Private | Place::Nowhere => (new_id(true), None),
             Place::After(thread) => (thread, None),
             Place::InsteadOf(id) => self.turn(user, &id).await.map(|turn| (turn.answer.thread, Some(turn.position)))?,
         };
         let (id, store) = (new_id(Thread::is_private(&thread)), self.store_of(&thread).await?);
-        let mut background = Background { instructions: self.store.instructions(user).await?, ..Background::default() };
+        let instructions = format!("{}\n{instructions}", self.store.instructions(user).await?).trim().to_owned();
+        let earlier = self.sent_exchanges(user, &earlier).await?;
+        let mut background = Background { instructions, earlier, is_search, ..Background::default() };
         if !is_new_thread {
             if store.answer_count(user, &thread).await? >= MAX_ANSWERS_IN_THREAD {
                 let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
@@ -115,12 +142,22 @@ impl App {
         }
         let barring;
         (background.shelves, barring) = self.shelves(user, &thread, &mut question).await?;
-        let run = Arc::new(Run::new(id, thread, question.text.clone()));
+        let run = Arc::new(Run::new(id, thread, question.text.clone(), is_kept));
         let notices = unread.into_iter().map(|message| Notice::new("unreadable_file", message)).chain(barring);
         notices.for_each(|notice| run.emit(Event::Notice(notice)));
         self.running.lock().insert(run.id.clone(), run.clone());
         tokio::spawn(self.clone().answer(user.clone(), run.clone(), question, background, seat).in_current_span());
         Ok(run)
+    }
+
+    async fn sent_exchanges(&self, user: &User, sent: &[(String, String)]) -> Result<Vec<Exchange>, Refused> {
+        // An answer that comes back may quote the user's documents, whose words must not get into a web query.
+        let may_quote_documents = !sent.is_empty() && !self.collections(user).await?.is_empty();
+        let latest = &sent[sent.len().saturating_sub(REMEMBERED_TURNS as usize)..];
+        Ok(latest
+            .iter()
+            .map(|(question, answer)| Exchange::sent(question, if may_quote_documents { "" } else { answer }))
+            .collect())
     }
 
     async fn answer(
@@ -145,6 +182,9 @@ impl App {
         let mut answer = run.ended(ending);
         let saving = async {
             let store = self.store_of(&run.id).await?;
+            if !run.is_kept {
+                return store.delete(&user, &run.thread).await.map(drop);
+            }
             save_pages(store, &run).await?;
             store.finish(&answer).await
         };

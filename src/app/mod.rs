@@ -34,7 +34,7 @@ pub use uploads::{Upload, Uploaded};
 
 use crate::{
     config::Settings,
-    domain::{Collection, Problem, User},
+    domain::{Collection, Document, Problem, User},
     pipeline::Pipeline,
     store::Store,
     verify::{self, Check},
@@ -138,6 +138,25 @@ impl App {
         self.pace_small_job(user).await?;
         let _seat = self.side_seats.try_acquire().map_err(|_| Refused::Busy)?;
         Ok(verify::check(&self.pipeline.models, claim, sources).await?)
+    }
+
+    /// A web page, or one of the user's documents by the address that an answer gives it.
+    pub async fn read(&self, user: &User, address: &str) -> Result<Arc<Document>, Refused> {
+        self.pace_small_job(user).await?;
+        let _seat = self.side_seats.try_acquire().map_err(|_| Refused::Busy)?;
+        let address = address.trim().split('#').next().unwrap_or_default();
+        let own = address.strip_prefix(&format!("{}/documents/", self.settings.server.base_path));
+        if let Some((collection, path)) = own.and_then(|rest| rest.split_once('/')) {
+            return self
+                .document(user, collection, &percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+                .await;
+        }
+        let url = address
+            .parse()
+            .map_err(|_| Refused::invalid("invalid_request", "Give an address that starts with https://."))?;
+        let unreadable =
+            |error| Refused::invalid("page_unreadable", format!("The page could not be read: {error}. Try another."));
+        Ok(self.pipeline.library.read(&url).await.map_err(unreadable)?.document)
     }
 
     /// Takes no more questions, and waits until every answer has ended and been saved.

@@ -20,6 +20,7 @@ pub struct Run {
     stop: CancellationToken,
     hurry: CancellationToken,
     started: Instant,
+    pub(super) is_kept: bool,
     pub(super) usage: Arc<Mutex<Usage>>,
     /// Sources that the store does not have yet.
     pub(super) unsaved: Mutex<Vec<Arc<Document>>>,
@@ -50,7 +51,7 @@ impl Listener for Run {
     }
 
     fn keep(&self, document: Arc<Document>) {
-        self.unsaved.lock().push(document);
+        self.unsaved.lock().extend(self.is_kept.then_some(document));
     }
 
     fn hurried(&self) -> BoxFuture<'_, ()> {
@@ -59,7 +60,7 @@ impl Listener for Run {
 }
 
 impl Run {
-    pub(super) fn new(id: String, thread: String, question: String) -> Self {
+    pub(super) fn new(id: String, thread: String, question: String, is_kept: bool) -> Self {
         let run = Self {
             id: id.clone(),
             thread: thread.clone(),
@@ -67,6 +68,7 @@ impl Run {
             stop: CancellationToken::new(),
             hurry: CancellationToken::new(),
             started: Instant::now(),
+            is_kept,
             usage: Arc::default(),
             unsaved: Mutex::default(),
         };
@@ -76,7 +78,7 @@ impl Run {
 
     /// Of an answer in the store, which has ended or is being written by another process.
     pub(super) fn copy_of(answer: Answer) -> Self {
-        let run = Self::new(answer.id.clone(), answer.thread.clone(), answer.question.clone());
+        let run = Self::new(answer.id.clone(), answer.thread.clone(), answer.question.clone(), true);
         run.log.send_modify(|log| log.is_copy = true);
         if answer.status != Status::Running {
             run.emit(Event::Done(Box::new(answer)));

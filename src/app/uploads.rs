@@ -20,7 +20,7 @@ pub struct Upload {
 }
 
 /// What became of one uploaded file.
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct Uploaded {
     pub path: String,
     pub error: Option<String>,

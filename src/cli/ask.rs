@@ -84,7 +84,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         ..
     } = arguments;
     let app = super::open(settings).await?;
-    let scope = Scope { focus, recency, include_domains, exclude_domains, within, collections };
+    let scope = Scope { focus, recency, include_domains, exclude_domains, within, collections, ..Scope::default() };
     let question =
         app.checked(Question { text: arguments.question.join(" "), scope, mode, model, length, without: Vec::new() })?;
     let place =
@@ -94,7 +94,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         files.push(super::collection::upload_of(&app, path).await.map_err(Failure::Usage)?);
     }
     super::prepare(&app).await?;
-    let run = app.ask(&app.operator().await?, Ask { question, set, place, files }).await?;
+    let run = app.ask(&app.operator().await?, Ask { question, set, place, files, ..Ask::default() }).await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;

@@ -33,6 +33,8 @@ enum Commands {
     Ask(ask::Arguments),
     /// Print the cleaned text of files or pages
     Read(read::Arguments),
+    /// Serve tools to an agent, by MCP over standard input and output
+    Mcp,
     /// Manage collections of your own documents
     #[command(subcommand)]
     Collection(collection::Command),
@@ -139,6 +141,7 @@ fn run() -> Outcome {
             Commands::Serve => serve(settings).await,
             Commands::Ask(arguments) => ask::run(settings, arguments).await,
             Commands::Read(arguments) => read::run(&settings, arguments).await,
+            Commands::Mcp => serve_mcp(settings).await,
             Commands::Collection(command) => collection::run(&*open(settings).await?, command).await,
             Commands::User(command) => user::run(&*open(settings).await?, command).await,
             Commands::Backup { file } => backup::backup(&settings.server, &file).await,
@@ -200,6 +203,14 @@ async fn serve(settings: Settings) -> Outcome {
     tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
     server::serve(app.clone(), listener).await;
     app.store.close().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve_mcp(settings: Settings) -> Outcome {
+    let app = open(settings).await?;
+    let (warming, user) = (app.clone(), app.operator().await?);
+    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
+    server::Tools { app, user }.serve_stdio().await.map_err(Failure::Failed)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Event, Part, Sentence, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Answer {
     pub id: String,
@@ -20,7 +21,7 @@ pub struct Answer {
     pub sources: Vec<Source>,
     pub read: Vec<PageRead>,
     pub skipped: Vec<Skip>,
-    pub notices: Vec<Notice>,
+    pub notices: Vec<Problem>,
     pub searches: Vec<Search>,
     /// Empty but in research mode.
     pub plan: Vec<Step>,
@@ -39,6 +40,7 @@ pub struct Answer {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]
@@ -51,6 +53,7 @@ pub enum Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct CheckSummary {
     pub supported: usize,
     pub checked: usize,
@@ -82,6 +85,7 @@ impl CheckSummary {
 
 /// A code for programs, and a message that tells a person what to do next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Problem {
     pub code: String,
     pub message: String,
@@ -103,6 +107,7 @@ impl Problem {
 
 /// A page that was ranked, whether or not it became a source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct PageRead {
     pub url: String,
     pub passages: usize,
@@ -112,6 +117,7 @@ pub struct PageRead {
 
 /// The chat model's tokens, as ibid estimates them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Usage {
     pub prompt_tokens: usize,
     pub completion_tokens: usize,
@@ -126,6 +132,7 @@ impl Usage {
 
 /// One search of a piece of research.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Step {
     pub question: String,
     /// From 1. A later round uses what the earlier ones found.
@@ -136,6 +143,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StepState {
     Waiting,
@@ -147,6 +155,7 @@ pub enum StepState {
 
 /// In milliseconds from the question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Stage {
     pub stage: String,
     pub start_ms: u64,
@@ -154,12 +163,14 @@ pub struct Stage {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Skip {
     pub url: String,
     pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Search {
     pub provider: String,
     pub query: String,
@@ -174,6 +185,7 @@ impl Search {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(tag = "stage", rename_all = "lowercase")]
 pub enum Progress {
     Rewriting,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Collection {
     pub id: String,
     #[serde(skip)]
@@ -26,7 +26,7 @@ pub struct Collection {
     pub removed: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Totals {
     pub documents: usize,
     pub unreadable: usize,
@@ -35,7 +35,7 @@ pub struct Totals {
     pub pending: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct DocumentSummary {
     pub path: String,
     pub passages: usize,

@@ -1,8 +1,9 @@
 //! What a person asks, and how they narrow it.
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default)]
 pub struct Question {
     pub text: String,
@@ -17,11 +18,17 @@ pub struct Question {
 }
 
 /// Where to look.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default)]
 pub struct Scope {
     pub focus: Focus,
     pub recency: Option<Recency>,
+    /// The first day of publication that counts.
+    #[schema(value_type = Option<String>, format = Date)]
+    pub after: Option<Date>,
+    /// The last.
+    #[schema(value_type = Option<String>, format = Date)]
+    pub before: Option<Date>,
     pub include_domains: Vec<String>,
     pub exclude_domains: Vec<String>,
     pub within: Within,
@@ -29,7 +36,7 @@ pub struct Scope {
     pub collections: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Within {
     #[default]
@@ -38,7 +45,7 @@ pub enum Within {
     Documents,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     #[default]
@@ -52,7 +59,7 @@ pub struct SavedSet {
     pub scope: Scope,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Length {
     Short,
@@ -61,7 +68,9 @@ pub enum Length {
     Detailed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Focus {
     #[default]
@@ -71,7 +80,7 @@ pub enum Focus {
     Discussions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Recency {
     Day,
@@ -86,6 +95,19 @@ impl Question {
 }
 
 impl Scope {
+    /// A page with no date is let through.
+    pub fn is_outside_the_period(&self, published: Option<Date>, today: Date) -> bool {
+        let first = self.recency.map(|recency| recency.since(today)).max(self.after);
+        published
+            .is_some_and(|day| first.is_some_and(|first| day < first) || self.before.is_some_and(|last| day > last))
+    }
+
+    /// The shortest period that providers know and that holds all of this one.
+    pub fn period(&self, today: Date) -> Option<Recency> {
+        let holds = |period: &Recency| self.after.is_some_and(|after| period.since(today) < after);
+        self.recency.or([Recency::Day, Recency::Week, Recency::Month, Recency::Year].into_iter().find(holds))
+    }
+
     /// Takes from a saved set whatever was not chosen here, and joins their lists of sites.
     pub fn add(&mut self, saved: Scope) {
         if self.focus == Focus::default() {
@@ -134,7 +156,7 @@ impl Recency {
     }
 
     /// The first day that still counts as recent.
-    pub fn since(self, today: jiff::civil::Date) -> jiff::civil::Date {
+    pub fn since(self, today: Date) -> Date {
         let days = match self {
             Self::Day => 1,
             Self::Week => 7,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::source::Quote;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Sentence {
     /// Its place in the answer, from 0.
     pub id: usize,
@@ -23,6 +24,7 @@ pub struct Sentence {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(untagged)]
 pub enum Part {
     Text(String),
@@ -30,6 +32,7 @@ pub enum Part {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Supported,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Source {
     pub n: usize,
     pub url: String,
@@ -24,8 +25,19 @@ pub struct Source {
     pub copies: Vec<String>,
 }
 
+#[cfg(feature = "ssr")]
+impl Source {
+    /// The passages that ranking chose, in the page's own order.
+    pub fn passage_text(&self) -> String {
+        let mut chosen: Vec<&Quote> = self.passages.iter().filter(|passage| passage.score.is_some()).collect();
+        chosen.sort_by_key(|passage| passage.span);
+        chosen.iter().map(|passage| passage.text.as_str()).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
 /// What a bibliography needs, as far as the page or the provider gives it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Reference {
     pub authors: Vec<String>,
@@ -63,6 +75,7 @@ impl Reference {
 
 /// Where a source's text came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     Page,
@@ -73,6 +86,7 @@ pub enum Origin {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Quote {
     /// The number of the source that says it.
     pub source: usize,

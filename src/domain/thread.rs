@@ -32,10 +32,11 @@ pub struct Turn {
     pub has_suggestions: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct ThreadSummary {
     pub id: String,
     pub title: String,
+    #[schema(value_type = String, format = DateTime)]
     pub updated: Timestamp,
     pub questions: usize,
     #[serde(rename = "shared")]

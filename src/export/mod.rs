@@ -3,9 +3,11 @@
 mod bibliography;
 pub mod markdown;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
+use utoipa::ToSchema;
 
-use crate::domain::{Thread, Turn};
+use crate::domain::{Answer, Question, Thread, Turn};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -27,19 +29,47 @@ impl Format {
     pub fn write(self, thread: &Thread) -> String {
         match self {
             Self::Markdown => markdown::thread(thread),
-            Self::Json => format!("{:#}\n", as_json(thread)),
+            Self::Json => format!("{:#}\n", json!(ThreadRecord::of(thread))),
             Self::BibTex => bibliography::bibtex(thread),
             Self::Ris => bibliography::ris(thread),
         }
     }
 }
 
-pub fn as_json(thread: &Thread) -> Value {
-    let version = |turn: &Turn| json!({"asked": turn.asked, "request": turn.question, "answer": turn.answer});
-    let turns = thread.versions().map(|(turn, earlier)| {
-        let mut turn = version(turn);
-        turn["earlier_versions"] = earlier.iter().map(version).collect();
-        turn
-    });
-    json!({"id": thread.id, "title": thread.title, "turns": turns.collect::<Value>()})
+#[derive(Serialize, ToSchema)]
+pub struct ThreadRecord {
+    pub id: String,
+    pub title: String,
+    pub turns: Vec<TurnRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_link: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TurnRecord {
+    #[serde(flatten)]
+    latest: Version,
+    earlier_versions: Vec<Version>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Version {
+    asked: String,
+    request: Question,
+    answer: Answer,
+}
+
+impl ThreadRecord {
+    pub fn of(thread: &Thread) -> Self {
+        let version = |turn: &Turn| Version {
+            asked: turn.asked.to_string(),
+            request: turn.question.clone(),
+            answer: turn.answer.clone(),
+        };
+        let turns = thread.versions().map(|(turn, earlier)| TurnRecord {
+            latest: version(turn),
+            earlier_versions: earlier.iter().map(version).collect(),
+        });
+        Self { id: thread.id.clone(), title: thread.title.clone(), turns: turns.collect(), share_link: None }
+    }
 }

@@ -10,7 +10,7 @@ use crate::{
     domain::{Event, Evidence, Hit, Page, Problem, Search, Source, Within},
     net::DomainFilter,
     search::Query,
-    text::{self, terms},
+    text::{self, dates, terms},
     write::follow_up,
 };
 
@@ -58,6 +58,10 @@ impl Asking<'_> {
             include: self.question.scope.include_domains.clone(),
             exclude: self.question.scope.exclude_domains.clone(),
         }
+    }
+
+    pub(super) fn is_outside_the_period(&self, published: Option<jiff::civil::Date>) -> bool {
+        self.question.scope.is_outside_the_period(published, dates::today())
     }
 
     pub(super) async fn find(&self, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Leads, Problem> {
@@ -130,7 +134,7 @@ impl Asking<'_> {
         }
         let query = Query {
             focus: self.question.scope.focus,
-            recency: self.question.scope.recency,
+            recency: self.question.scope.period(dates::today()),
             domains,
             ..Query::new(&self.words, self.pipeline.results)
         };

@@ -17,7 +17,6 @@ use crate::{
     domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
     fetch::FetchError,
     rank::{Ranker, Relevance, copies},
-    text::dates,
 };
 
 const LEAST_GRACE: Duration = Duration::from_millis(400);
@@ -136,13 +135,12 @@ impl Pile<'_> {
             }
             Ok(read) => {
                 let page = evidence(hit, rank, &read, Origin::Page);
-                let since = self.asking.question.scope.recency.map(|recency| recency.since(dates::today()));
                 if !self.asking.domains().permits(&read.url) {
                     "it leads to a site outside the domain filter".to_owned()
-                } else if let Some((published, _)) =
-                    page.metadata.published.zip(since).filter(|(published, since)| published < since)
+                } else if let Some(published) =
+                    page.metadata.published.filter(|day| self.asking.is_outside_the_period(Some(*day)))
                 {
-                    format!("published on {published}, before the period asked for")
+                    format!("published on {published}, outside the period asked for")
                 } else {
                     self.pages.push(page);
                     return true;
@@ -150,7 +148,10 @@ impl Pile<'_> {
             }
             Err(error) => {
                 self.unreadable += 1;
-                if !error.is_forbidden() && hit.snippet.len() >= LEAST_SNIPPET_BYTES {
+                if !error.is_forbidden()
+                    && !self.asking.is_outside_the_period(hit.published)
+                    && hit.snippet.len() >= LEAST_SNIPPET_BYTES
+                {
                     let mut page = Page::default();
                     page.push(BlockKind::Paragraph, &hit.snippet, None);
                     self.snippets.push(evidence(

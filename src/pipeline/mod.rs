@@ -132,7 +132,7 @@ impl Pipeline {
         listener: &dyn Listener,
     ) -> Result<Status, Problem> {
         let emit = |event| listener.emit(event);
-        let Background { instructions, earlier, pages, shelves } = background;
+        let Background { instructions, earlier, pages, shelves, is_search } = background;
         let chat = self.chat_for(question);
         let (words, named) = find::split_addresses(&question.text);
         let rewritten = if named.is_empty() { thread::rewritten(chat, &words, &earlier, &emit).await } else { None };
@@ -175,6 +175,10 @@ impl Pipeline {
                 "ranking_degraded",
                 format!("Passages were ranked by keywords (BM25) where a model was missing. {error}"),
             )));
+        }
+        if is_search {
+            asking.present(&findings, rank::ROOMY_TOKENS);
+            return Ok(Status::Answered);
         }
         // A model can judge a weak match for itself. What the person named or attached is relevant by their word.
         let least = if chat.is_some() { Relevance::Weak } else { Relevance::Fair };

@@ -33,6 +33,8 @@ pub struct Background {
     /// Their sources, as they were read.
     pub pages: Vec<(Source, Page)>,
     pub shelves: Vec<Shelf>,
+    /// Whether ranked passages are wanted, and no answer.
+    pub is_search: bool,
 }
 
 /// None if the question stands alone.
@@ -84,14 +86,13 @@ impl Pipeline {
 impl Asking<'_> {
     /// The thread's pages that this question's controls allow.
     pub(super) async fn reusable(&self, mut pages: Vec<(Source, Page)>) -> Vec<Evidence> {
-        let since = self.question.scope.recency.map(|recency| recency.since(dates::today()));
         pages.retain(|(source, _)| {
             let published = source.published.as_deref().and_then(dates::parse);
             let permits = |url| self.domains().permits(&url) && self.pipeline.operator_domains.permits(&url);
             source.url.parse().is_ok_and(permits)
                 && self.question.scope.within != Within::Documents
                 && !self.question.without.contains(&source.url)
-                && published.zip(since).is_none_or(|(published, since)| published >= since)
+                && !self.is_outside_the_period(published)
         });
         if pages.is_empty() {
             return Vec::new();

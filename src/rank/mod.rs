@@ -8,7 +8,7 @@ mod priors;
 
 use std::collections::{HashMap, HashSet};
 
-pub use pack::pack;
+pub use pack::{ROOMY_TOKENS, pack};
 
 use crate::{
     domain::{Document, Evidence, Passage},

@@ -13,6 +13,9 @@ const LEAST_TOKENS: usize = 12;
 /// The best passages go in whole. Later ones give only their most relevant part, which makes room for more of them.
 const WHOLE_PASSAGES: usize = 4;
 const PART_TOKENS: usize = 50;
+/// While this much room is left, none needs cutting.
+const AMPLE_TOKENS: usize = 3000;
+pub const ROOMY_TOKENS: usize = 8000;
 
 /// Sources come best first. `label_tokens` is what naming a source costs.
 pub fn pack(
@@ -44,7 +47,8 @@ pub fn pack(
         let mut units = passage.units.clone();
         let cost =
             |units: &std::ops::Range<usize>| overhead + tokens::estimate(&quoting::text_of(document, units.clone()));
-        let room = if place_in_ranking < WHOLE_PASSAGES { budget } else { overhead + PART_TOKENS };
+        let room =
+            if place_in_ranking < WHOLE_PASSAGES || budget >= AMPLE_TOKENS { budget } else { overhead + PART_TOKENS };
         while !units.is_empty() {
             let room = if units.len() == 1 { budget } else { room.min(budget) };
             let [first, last] = [units.start, units.end - 1].map(|unit| document.unit_text(unit));

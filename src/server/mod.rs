@@ -4,8 +4,10 @@ mod api;
 mod assets;
 mod auth;
 mod body;
+mod compatible;
 mod error;
 mod guard;
+mod mcp;
 mod observe;
 mod pages;
 
@@ -15,7 +17,7 @@ use axum::{
     Router,
     extract::{DefaultBodyLimit, Request},
     middleware,
-    routing::get,
+    routing::{get, post},
     serve::Listener,
 };
 use hyper_util::{
@@ -30,6 +32,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tower::{Layer, util::MapRequestLayer};
 use tower_http::{compression::CompressionLayer, timeout::RequestBodyTimeoutLayer};
+
+pub use mcp::Tools;
 
 use crate::app::App;
 
@@ -97,6 +101,8 @@ fn router(server: Arc<Server>) -> Router {
         .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
         .route("/readyz", get(api::ready))
         .route("/metrics", get(observe::metrics))
+        .route("/mcp", post(mcp::over_http))
+        .merge(compatible::router())
         .nest("/api/v1", api::router())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(api::wrong_method)

@@ -15,7 +15,7 @@ use crate::{
     text::{self, language::Language, quoting, terms},
 };
 
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct Check {
     verdict: Verdict,
     /// The estimated chance that the sources support the claim; 0.5 when it is unchecked.

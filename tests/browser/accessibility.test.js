@@ -24,7 +24,7 @@ for (const [device, options] of [["a wide light screen", {}], ["a dark phone", {
     await shown(page, ".passage").first().click();
     await page.locator(".as-read").waitFor();
     await assertAccessible(page);
-    for (const path of ["history", "settings", "setup", "collections", ""]) {
+    for (const path of ["history", "settings", "setup", "collections", "api", ""]) {
       await page.goto(url + path);
       await assertAccessible(page);
     }

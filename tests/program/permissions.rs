@@ -72,9 +72,17 @@ async fn every_route_refuses_the_wrong_user() {
                         .unwrap(),
                 );
             }
-            let is_public =
-                ["/readyz", "/checker", "/opensearch.xml", "/manifest.webmanifest", "/sign-in", "/sign-out"]
-                    .contains(&route.as_str());
+            let is_public = [
+                "/readyz",
+                "/checker",
+                "/opensearch.xml",
+                "/manifest.webmanifest",
+                "/api",
+                "/api/openapi.json",
+                "/sign-in",
+                "/sign-out",
+            ]
+            .contains(&route.as_str());
             for response in responses {
                 let is_refused = response.status().is_client_error()
                     || (!is_signed_in && response.status() == 303 && location(&response).starts_with("/sign-in"));

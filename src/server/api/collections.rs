@@ -19,8 +19,8 @@ use crate::{
 
 const PAGE_SIZE: usize = 1000;
 
-#[derive(Serialize)]
-pub struct Described {
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct CollectionState {
     #[serde(flatten)]
     collection: Collection,
     #[serde(flatten)]
@@ -29,12 +29,21 @@ pub struct Described {
     shared_with: Option<Vec<String>>,
 }
 
-async fn described(app: &App, user: &User, collection: Collection) -> Result<Described, Refusal> {
+async fn described(app: &App, user: &User, collection: Collection) -> Result<CollectionState, Refusal> {
     let shared_with = Some(app.store.grants(&collection.id).await?).filter(|_| collection.owner == user.id);
-    Ok(Described { totals: app.store_of(&collection.id).await?.totals(&collection.id).await?, collection, shared_with })
+    Ok(CollectionState {
+        totals: app.store_of(&collection.id).await?.totals(&collection.id).await?,
+        collection,
+        shared_with,
+    })
 }
 
-pub async fn list(State(server): Shared, user: User) -> Result<Json<Vec<Described>>, Refusal> {
+/// List the collections that you may search
+#[utoipa::path(
+    get, path = "/collections", operation_id = "list_collections",
+    responses((status = 200, body = Vec<CollectionState>)),
+)]
+pub async fn list(State(server): Shared, user: User) -> Result<Json<Vec<CollectionState>>, Refusal> {
     let mut all = Vec::new();
     for collection in server.app.collections(&user).await? {
         all.push(described(&server.app, &user, collection).await?);
@@ -42,8 +51,8 @@ pub async fn list(State(server): Shared, user: User) -> Result<Json<Vec<Describe
     Ok(Json(all))
 }
 
-#[derive(Deserialize)]
-pub struct Creation {
+#[derive(Deserialize, utoipa::ToSchema)]
+pub struct CollectionDraft {
     name: String,
     /// A folder on the server to mirror. Only an administrator may name one.
     folder: Option<String>,
@@ -51,33 +60,52 @@ pub struct Creation {
     local_only: Option<bool>,
 }
 
+/// Make a collection
+#[utoipa::path(
+    post, path = "/collections", operation_id = "create_collection",
+    request_body = CollectionDraft,
+    responses((status = 201, body = CollectionState)),
+)]
 pub async fn create(
     State(server): Shared,
     user: User,
-    Sent(new): Sent<Creation>,
-) -> Result<(StatusCode, Json<Described>), Refusal> {
+    Sent(new): Sent<CollectionDraft>,
+) -> Result<(StatusCode, Json<CollectionState>), Refusal> {
     let new = NewCollection { name: new.name, folder: new.folder, local_only: new.local_only.unwrap_or(false) };
     Ok((StatusCode::CREATED, Json(described(&server.app, &user, server.app.add_collection(&user, new).await?).await?)))
 }
 
-pub async fn show(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Described>, Refusal> {
+/// Get a collection
+#[utoipa::path(
+    get, path = "/collections/{id}", operation_id = "get_collection",
+    params(("id" = String, Path)),
+    responses((status = 200, body = CollectionState)),
+)]
+pub async fn show(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<CollectionState>, Refusal> {
     Ok(Json(described(&server.app, &user, server.app.collection(&user, &id).await?).await?))
 }
 
-#[derive(Deserialize)]
-pub struct Change {
+#[derive(Deserialize, utoipa::ToSchema)]
+pub struct CollectionChange {
     name: Option<String>,
     local_only: Option<bool>,
     /// Replaces the list. Each is `everyone`, `group:NAME` or a user's name.
     shared_with: Option<Vec<String>>,
 }
 
+/// Rename, bar or share a collection
+#[utoipa::path(
+    patch, path = "/collections/{id}", operation_id = "change_collection",
+    params(("id" = String, Path)),
+    request_body = CollectionChange,
+    responses((status = 200, body = CollectionState)),
+)]
 pub async fn change(
     State(server): Shared,
     user: User,
     Path(id): Path<String>,
-    Sent(change): Sent<Change>,
-) -> Result<Json<Described>, Refusal> {
+    Sent(change): Sent<CollectionChange>,
+) -> Result<Json<CollectionState>, Refusal> {
     if let Some(with) = &change.shared_with {
         server.app.share_collection(&user, &id, with).await?;
     }
@@ -85,6 +113,12 @@ pub async fn change(
     Ok(Json(described(&server.app, &user, changed).await?))
 }
 
+/// Delete a collection
+#[utoipa::path(
+    delete, path = "/collections/{id}", operation_id = "delete_collection",
+    params(("id" = String, Path)),
+    responses((status = 204)),
+)]
 pub async fn delete(State(server): Shared, user: User, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
     server.app.delete_collection(&user, &id).await?;
     Ok(StatusCode::NO_CONTENT)
@@ -95,6 +129,12 @@ pub struct Paging {
     skip: Option<usize>,
 }
 
+/// List a collection's documents, 1,000 at a time
+#[utoipa::path(
+    get, path = "/collections/{id}/documents",
+    params(("id" = String, Path), ("skip" = Option<usize>, Query)),
+    responses((status = 200, body = Vec<DocumentSummary>)),
+)]
 pub async fn documents(
     State(server): Shared,
     user: User,
@@ -105,11 +145,28 @@ pub async fn documents(
     Ok(Json(server.app.store_of(&id).await?.documents(&id, paging.skip.unwrap_or(0), PAGE_SIZE).await?))
 }
 
+/// The body of an upload, as `WithFiles` reads it.
+#[derive(utoipa::ToSchema)]
+#[expect(dead_code, reason = "it only describes the form")]
+struct Files {
+    #[schema(format = Binary)]
+    files: Vec<String>,
+}
+
 fn require_files(form: &WithFiles<NoFields>) -> Result<(), Refused> {
     let none = || Refused::invalid("invalid_request", "The request has no file. Send some as multipart/form-data.");
     (!form.files.is_empty()).then_some(()).ok_or_else(none)
 }
 
+/// Upload files to a collection
+///
+/// One that cannot be read has an `error`, and the rest are taken.
+#[utoipa::path(
+    post, path = "/collections/{id}/documents",
+    params(("id" = String, Path)),
+    request_body(content = Files, content_type = "multipart/form-data"),
+    responses((status = 200, body = Vec<Uploaded>)),
+)]
 pub async fn upload(
     State(server): Shared,
     user: User,
@@ -120,6 +177,13 @@ pub async fn upload(
     Ok(Json(server.app.upload(&user, &id, form.files).await?))
 }
 
+/// Attach files to a thread
+#[utoipa::path(
+    post, path = "/threads/{id}/documents",
+    params(("id" = String, Path)),
+    request_body(content = Files, content_type = "multipart/form-data"),
+    responses((status = 200, body = Vec<Uploaded>)),
+)]
 pub async fn attach(
     State(server): Shared,
     user: User,
@@ -130,6 +194,12 @@ pub async fn attach(
     Ok(Json(server.app.attach(&user, &id, form.files).await?))
 }
 
+/// Remove an upload
+#[utoipa::path(
+    delete, path = "/collections/{id}/documents/{path}",
+    params(("id" = String, Path), ("path" = String, Path)),
+    responses((status = 204)),
+)]
 pub async fn remove(
     State(server): Shared,
     user: User,

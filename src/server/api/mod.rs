@@ -1,6 +1,8 @@
 //! ibid's own JSON API.
 
 mod collections;
+mod document;
+mod threads;
 
 use std::{convert::Infallible, sync::Arc};
 
@@ -15,7 +17,10 @@ use axum::{
     routing::{delete, get, post},
 };
 use futures::{Stream, StreamExt};
+use jiff::civil::Date;
 use serde::Deserialize;
+
+pub use document::document;
 
 use super::{Server, Shared, UNBUFFERED, body::Sent, error::Refusal};
 use crate::{
@@ -33,6 +38,8 @@ pub fn router() -> Router<Arc<Server>> {
         .route("/answers/{id}/events", get(events))
         .route("/answers/{id}/stop", post(stop))
         .route("/answers/{id}/now", post(answer_now))
+        .route("/threads", get(threads::list))
+        .route("/threads/{id}", get(threads::show).patch(threads::change).delete(threads::delete))
         .route("/threads/{id}/documents", post(collections::attach))
         .route("/collections", get(collections::list).post(collections::create))
         .route("/collections/{id}", get(collections::show).patch(collections::change).delete(collections::delete))
@@ -40,26 +47,49 @@ pub fn router() -> Router<Arc<Server>> {
         .route("/collections/{id}/documents/{*path}", delete(collections::remove))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, utoipa::ToSchema)]
 pub struct Ask {
     question: String,
+    /// Follows up in this thread. Controls are not carried over.
     thread: Option<String>,
     mode: Option<Mode>,
     focus: Option<Focus>,
     recency: Option<Recency>,
+    /// The first day of publication that counts. Pages with no date are kept.
+    #[schema(value_type = Option<String>, format = Date)]
+    after: Option<Date>,
+    /// The last.
+    #[schema(value_type = Option<String>, format = Date)]
+    before: Option<Date>,
+    /// Names, which cover their subdomains, or IP addresses.
     include_domains: Option<Vec<String>>,
     exclude_domains: Option<Vec<String>>,
     within: Option<Within>,
+    /// The names or ids of the only collections to search.
     collections: Option<Vec<String>>,
+    /// The name of a saved set of controls to add.
     set: Option<String>,
+    /// One of the configured models, or `quotations`.
     model: Option<String>,
     length: Option<Length>,
+    /// The addresses of sources to leave out.
     without: Option<Vec<String>>,
+    /// An answer, of whose turn this becomes a new version.
     replaces: Option<String>,
+    /// Starts a thread that is not kept.
     private: Option<bool>,
+    /// Sends server-sent events.
     stream: Option<bool>,
 }
 
+/// Ask a question
+///
+/// The status is 200 whatever became of the answer. Hanging up stops it.
+#[utoipa::path(
+    post, path = "/ask",
+    request_body = Ask,
+    responses((status = 200, content((Answer = "application/json"), (String = "text/event-stream")))),
+)]
 pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Result<Response, Refusal> {
     let place = match (ask.replaces, ask.thread, ask.private) {
         (Some(id), _, Some(true)) | (_, Some(id), Some(true)) if !Thread::is_private(&id) => {
@@ -77,6 +107,8 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
     let scope = Scope {
         focus: ask.focus.unwrap_or_default(),
         recency: ask.recency,
+        after: ask.after,
+        before: ask.before,
         include_domains: ask.include_domains.unwrap_or_default(),
         exclude_domains: ask.exclude_domains.unwrap_or_default(),
         within: ask.within.unwrap_or_default(),
@@ -85,7 +117,7 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
     let (length, without) = (ask.length.unwrap_or_default(), ask.without.unwrap_or_default());
     let question =
         Question { text: ask.question, scope, mode: ask.mode.unwrap_or_default(), model: ask.model, length, without };
-    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place, files: Vec::new() }).await?;
+    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place, ..app::Ask::default() }).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));
@@ -93,12 +125,14 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
     Ok(Json(run.finished().await).into_response())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, utoipa::ToSchema)]
 pub struct Claim {
     claim: String,
     sources: Vec<String>,
 }
 
+/// Check a claim against some texts
+#[utoipa::path(post, path = "/check", request_body = Claim, responses((status = 200, body = Check)))]
 pub async fn check(
     State(server): Shared,
     user: User,
@@ -107,10 +141,18 @@ pub async fn check(
     Ok(Json(server.app.check(&user, &claim, sources).await?))
 }
 
+/// Get an answer, as far as it has been written
+#[utoipa::path(get, path = "/answers/{id}", params(("id" = String, Path)), responses((status = 200, body = Answer)))]
 pub async fn answer(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
     Ok(Json(server.app.follow(&user, &id).await?.answer()))
 }
 
+/// Follow or resume an answer's events
+#[utoipa::path(
+    get, path = "/answers/{id}/events",
+    params(("id" = String, Path), ("Last-Event-ID" = Option<usize>, Header, description = "The last one seen.")),
+    responses((status = 200, body = String, content_type = "text/event-stream")),
+)]
 pub async fn events(
     State(server): Shared,
     user: User,
@@ -126,10 +168,22 @@ pub async fn events(
     Ok(event_stream(run.events(seen.unwrap_or(0))))
 }
 
+/// Stop an answer, and get what there is
+#[utoipa::path(
+    post, path = "/answers/{id}/stop",
+    params(("id" = String, Path)),
+    responses((status = 200, body = Answer)),
+)]
 pub async fn stop(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
     Ok(Json(server.app.wish(&user, &id, Wish::Stop).await?.finished().await))
 }
 
+/// Make research write from what it has
+#[utoipa::path(
+    post, path = "/answers/{id}/now",
+    params(("id" = String, Path)),
+    responses((status = 200, body = Answer)),
+)]
 pub async fn answer_now(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
     Ok(Json(server.app.wish(&user, &id, Wish::AnswerNow).await?.answer()))
 }

@@ -52,6 +52,7 @@ impl QuestionFields {
             recency: Recency::from_str(&self.recency, true).ok(),
             include_domains: list(&self.include),
             exclude_domains: list(&self.exclude),
+            ..Scope::default()
         };
         let length = Length::from_str(&self.length, true).unwrap_or_default();
         let place = match (self.replaces.clone(), self.thread.clone()) {
@@ -62,6 +63,6 @@ impl QuestionFields {
         };
         let question =
             Question { text: self.q.clone(), scope, mode, model: chosen(&self.model), length, without: Vec::new() };
-        Ask { question, set: chosen(&self.set), place, files: Vec::new() }
+        Ask { question, set: chosen(&self.set), place, ..Ask::default() }
     }
 }

@@ -20,7 +20,7 @@ use axum::{
 };
 use serde_json::json;
 
-use super::{Server, Shared, assets, auth, error::Refusal, guard};
+use super::{Server, Shared, api, assets, auth, error::Refusal, guard};
 use crate::{
     app::App,
     config::Auth,
@@ -70,6 +70,8 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/collections/{id}/remove", post(collections::remove))
         .route("/collections/{id}/delete", post(collections::delete))
         .route("/documents/{id}/{*path}", get(collections::document))
+        .route("/api", get(async |site: Site| Html(pages::reference::page(&site, &api::document(&site.base)))))
+        .route("/api/openapi.json", get(async |site: Site| Json(api::document(&site.base))))
         .route("/opensearch.xml", get(opensearch))
         .route("/manifest.webmanifest", get(manifest))
         .layer(middleware::from_fn_with_state(server.clone(), with_refusals_as_pages))
@@ -208,5 +210,9 @@ async fn manifest(site: Site) -> impl IntoResponse {
 pub async fn not_found(site: Site, uri: Uri) -> Response {
     let refusal =
         Refusal::new(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address. Check its spelling.");
-    if uri.path().starts_with("/api/") { refusal.into_response() } else { as_page(&site, &refusal) }
+    if uri.path().starts_with("/api/") || uri.path().starts_with("/v1/") {
+        refusal.into_response()
+    } else {
+        as_page(&site, &refusal)
+    }
 }

@@ -124,6 +124,8 @@ pub fn described(scope: &Scope, most: usize) -> Vec<String> {
         (scope.within == Within::Documents).then(|| "documents only".to_owned()),
         (scope.focus != Focus::Web).then(|| scope.focus.name().to_owned()),
         scope.recency.map(|period| format!("the past {}", period.name())),
+        scope.after.map(|day| format!("from {day}")),
+        scope.before.map(|day| format!("until {day}")),
         sites("only", &scope.include_domains),
         sites("not", &scope.exclude_domains),
     ];

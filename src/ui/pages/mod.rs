@@ -9,6 +9,7 @@ pub mod history;
 pub mod home;
 mod outcome;
 pub mod reader;
+pub mod reference;
 pub mod settings;
 pub mod stream;
 pub mod thread;
@@ -48,6 +49,13 @@ pub struct Site {
 }
 
 impl Site {
+    /// A document's address is a path on this server. Any other is whole already.
+    pub fn absolute(&self, url: &str) -> String {
+        url.strip_prefix(&self.base)
+            .filter(|path| path.starts_with('/'))
+            .map_or_else(|| url.to_owned(), |path| format!("{}{path}", self.url))
+    }
+
     /// The address to which a form posts.
     fn posting(&self, path: &str) -> String {
         format!("{}{path}{}", self.base, self.proof)

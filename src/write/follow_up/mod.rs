@@ -33,6 +33,13 @@ pub struct Exchange {
 }
 
 impl Exchange {
+    /// One that a client sends back with its next question.
+    pub fn sent(question: &str, answer: &str) -> Self {
+        let text = text::quoting::without_footnotes(text::first_chars(answer, 8000)).into_owned();
+        let sentences = vec![crate::domain::Sentence { text: text.clone(), ..Default::default() }];
+        Self::of(&Answer { question: question.to_owned(), text, sentences, ..Answer::default() })
+    }
+
     pub fn of(answer: &Answer) -> Self {
         // An address may hold a secret, and a question that has one was never searched for as it stood.
         let words = answer.rewritten.as_ref().unwrap_or(&answer.question).split_whitespace();

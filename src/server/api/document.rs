@@ -1,0 +1,59 @@
+//! The OpenAPI document, made from the handlers and their types.
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use utoipa::OpenApi;
+
+use super::{collections, threads};
+use crate::domain::Problem;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "ibid"),
+    components(schemas(Problem)),
+    paths(
+        super::ask,
+        super::check,
+        super::answer,
+        super::events,
+        super::stop,
+        super::answer_now,
+        threads::list,
+        threads::show,
+        threads::change,
+        threads::delete,
+        collections::list,
+        collections::create,
+        collections::show,
+        collections::change,
+        collections::delete,
+        collections::documents,
+        collections::upload,
+        collections::attach,
+        collections::remove,
+    )
+)]
+struct Api;
+
+static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
+    let mut document = json!(Api::openapi());
+    let refusal = json!({"type": "object", "required": ["error"], "properties": {"error": {"$ref": "#/components/schemas/Problem"}}});
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
+        operation["tags"] = json!([]);
+        operation["responses"]["default"] =
+            json!({"description": "Refused", "content": {"application/json": {"schema": refusal}}});
+    }
+    document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+    // A token is needed only with sign-in.
+    document["security"] = json!([{"token": []}, {}]);
+    document
+});
+
+/// `base` is the server's path prefix.
+pub fn document(base: &str) -> Value {
+    let mut document = DOCUMENT.clone();
+    document["servers"] = json!([{"url": format!("{base}/api/v1")}]);
+    document
+}

@@ -1,0 +1,106 @@
+//! Threads.
+
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::StatusCode,
+};
+use jiff::Timestamp;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    domain::{ThreadSummary, User},
+    export::ThreadRecord,
+    server::{
+        Shared,
+        body::{Filled, Sent},
+        error::Refusal,
+    },
+    ui::pages::Site,
+};
+
+const PAGE_SIZE: usize = 100;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Listing {
+    /// Words that each thread must hold.
+    q: Option<String>,
+    /// The `updated` of the last thread of the page before.
+    #[param(value_type = Option<String>, format = DateTime)]
+    before: Option<Timestamp>,
+}
+
+/// List or search threads, the latest first, 100 at a time
+#[utoipa::path(
+    get, path = "/threads", operation_id = "list_threads",
+    params(Listing),
+    responses((status = 200, body = Vec<ThreadSummary>)),
+)]
+pub async fn list(
+    State(server): Shared,
+    user: User,
+    Filled(Listing { q, before }): Filled<Listing>,
+) -> Result<Json<Vec<ThreadSummary>>, Refusal> {
+    let before = before.map_or(i64::MAX, Timestamp::as_microsecond);
+    Ok(Json(server.app.store.threads(&user, &q.unwrap_or_default(), before, PAGE_SIZE).await?))
+}
+
+/// Get a thread with all its answers
+#[utoipa::path(
+    get, path = "/threads/{id}", operation_id = "get_thread",
+    params(("id" = String, Path)),
+    responses((status = 200, body = ThreadRecord)),
+)]
+pub async fn show(
+    State(server): Shared,
+    site: Site,
+    user: User,
+    Path(id): Path<String>,
+) -> Result<Json<ThreadRecord>, Refusal> {
+    let thread = server.app.thread(&user, &id).await?;
+    let share_link = thread.share.as_ref().map(|share| format!("{}/shared/{}", site.url, share.token));
+    Ok(Json(ThreadRecord { share_link, ..ThreadRecord::of(&thread) }))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct ThreadChange {
+    title: Option<String>,
+    /// True makes a read-only link or extends it to the latest answers, and false revokes it.
+    shared: Option<bool>,
+}
+
+/// Rename or share a thread
+#[utoipa::path(
+    patch, path = "/threads/{id}", operation_id = "change_thread",
+    params(("id" = String, Path)),
+    request_body = ThreadChange,
+    responses((status = 200, body = ThreadRecord)),
+)]
+pub async fn change(
+    State(server): Shared,
+    site: Site,
+    user: User,
+    Path(id): Path<String>,
+    Sent(change): Sent<ThreadChange>,
+) -> Result<Json<ThreadRecord>, Refusal> {
+    if let Some(title) = &change.title {
+        server.app.rename(&user, &id, title).await?;
+    }
+    if let Some(is_shared) = change.shared {
+        server.app.set_shared(&user, &id, is_shared).await?;
+    }
+    show(State(server), site, user, Path(id)).await
+}
+
+/// Delete a thread, with its evidence and attachments
+#[utoipa::path(
+    delete, path = "/threads/{id}", operation_id = "delete_thread",
+    params(("id" = String, Path)),
+    responses((status = 204)),
+)]
+pub async fn delete(State(server): Shared, user: User, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
+    server.app.delete(&user, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,89 @@
+import openai
+import pytest
+
+QUESTION = [{"role": "user", "content": "What causes the ocean tides?"}]
+WRITTEN = "The Moon causes ocean tides [1]. Tides began in 1066 [1]."
+
+
+@pytest.fixture
+def client(ibid):
+    return openai.OpenAI(base_url=f"{ibid.url}/v1", api_key=ibid.token)
+
+
+def test_a_whole_completion_has_citations_and_verdicts(ibid, client):
+    reply = client.chat.completions.create(
+        model="gpt-5", messages=QUESTION, temperature=0.2, extra_body={"unheard_of": 1}
+    )
+    openai.types.chat.ChatCompletion.model_validate(reply.to_dict())
+    assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == (WRITTEN, "stop")
+    assert reply.citations[0] == f"{ibid.web.url}/moon"
+    assert [sentence["verdict"] == "supported" for sentence in reply.ibid["sentences"]] == [True, False]
+    assert reply.usage.total_tokens > reply.usage.prompt_tokens > 0
+
+
+def test_a_stream_gives_settled_sentences(client):
+    chunks = list(client.chat.completions.create(model="ibid", messages=QUESTION, stream=True))
+    for chunk in chunks:
+        openai.types.chat.ChatCompletionChunk.model_validate(chunk.to_dict())
+    assert "".join(chunk.choices[0].delta.content for chunk in chunks) == WRITTEN
+    assert chunks[0].citations == chunks[-1].citations
+    assert chunks[-1].choices[0].finish_reason == "stop" and chunks[-1].ibid["check"]["supported"] == 1
+
+
+def test_earlier_messages_are_the_thread(ibid, client):
+    follow_up = {"role": "user", "content": [{"type": "text", "text": "How high do they get?"}]}
+    messages = [
+        {"role": "system", "content": "Use metres."},
+        *QUESTION,
+        {"role": "assistant", "content": "The Moon [2]."},
+        follow_up,
+    ]
+    client.chat.completions.create(model="ibid", messages=messages)
+    assert ibid.web.queries[-1].startswith("How high do ocean tides get?")
+    assert "Use metres." in ibid.web.prompts[-1] and "Answered: The Moon." in ibid.web.prompts[-1]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("limit", "reason"), [({"max_tokens": 12}, "length"), ({"stop": " Tides began"}, "stop")])
+def test_limits_end_the_text(client, stream, limit, reason):
+    reply = client.chat.completions.create(model="ibid", messages=QUESTION, stream=stream, **limit)
+    choice = (list(reply)[-1] if stream else reply).to_dict()["choices"][0]
+    assert (choice["message"]["content"], choice["finish_reason"]) == ("The Moon causes ocean tides [1].", reason)
+
+
+def test_models_are_listed_and_choose_the_mode(client):
+    assert [model.id for model in client.models.list()] == ["ibid", "ibid-research", "quotations", "scripted"]
+    report = client.chat.completions.create(model="ibid-research", messages=QUESTION)
+    assert "## Where sources disagree" in report.choices[0].message.content
+
+
+def test_responses_work_whole_and_streamed(client):
+    assert client.responses.create(model="ibid", input=QUESTION).output_text == WRITTEN
+    with client.responses.stream(model="ibid", input=QUESTION[0]["content"]) as stream:
+        assert "".join(event.delta for event in stream if event.type == "response.output_text.delta") == WRITTEN
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("n", 2),
+        ("response_format", {"type": "json_object"}),
+        ("tool_choice", "required"),
+        ("messages", [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(client, field, value):
+    with pytest.raises(openai.BadRequestError) as refusal:
+        client.chat.completions.create(**{"model": "ibid", "messages": QUESTION, field: value})
+    assert (refusal.value.type, refusal.value.code) == ("invalid_request_error", "unsupported_parameter")
+
+
+def test_failures_are_raised_and_not_retried(ibid, client):
+    with pytest.raises(openai.AuthenticationError):
+        client.with_options(api_key="wrong").chat.completions.create(model="ibid", messages=QUESTION)
+    failing, searches = [{"role": "user", "content": "forbidden tides"}], len(ibid.web.queries)
+    with pytest.raises(openai.InternalServerError, match="search failed"):
+        client.chat.completions.create(model="ibid", messages=failing)
+    assert len(ibid.web.queries) == searches + 1
+    with pytest.raises(openai.APIError, match="search failed"):
+        list(client.chat.completions.create(model="ibid", messages=failing, stream=True))
