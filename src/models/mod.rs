@@ -108,6 +108,10 @@ impl Models {
         ]
     }
 
+    pub fn can_rerank(&self) -> bool {
+        self.reranker.readiness().is_ok()
+    }
+
     pub fn is_idle(&self) -> bool {
         self.workers.is_idle()
     }

@@ -148,6 +148,9 @@ impl<S: Session> Copies<S> {
     ) -> Result<T, ModelError> {
         // With fewer sessions than workers, a job waits here, where it holds up no worker.
         let turn = if self.count < workers.threads { self.turns.clone().acquire_owned().await.ok() } else { None };
+        // Having waited for its turn it goes ahead, or a crowd's jobs would pile up behind one session while cores idle.
+        let priority =
+            if turn.is_some() && matches!(priority, Priority::Checking) { Priority::Ranking } else { priority };
         let copies = self.clone();
         let result = workers
             .run(priority, move || {

@@ -24,6 +24,11 @@ const RERANKED: usize = 16;
 const EMBEDDED_FOR_A_MODEL: usize = 32;
 const WAVE: usize = 6;
 const CLEAR_ANSWERS: usize = 2;
+/// Half the time, shared words alone lead to the answer. The reranker tries these first, and if they score highly, the
+/// shortlist shrinks.
+const LEADERS: usize = 4;
+const SURE_SCORE: f32 = 2.0;
+const EMBEDDED_WHEN_SURE: usize = 12;
 /// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
 const EMBEDDED_WORDS: usize = 30;
 const RERANKED_WORDS: usize = 60;
@@ -140,11 +145,13 @@ impl<'a> Ranker<'a> {
             found,
             if english && self.is_for_a_model { EMBEDDED_FOR_A_MODEL } else { EMBEDDED },
         );
+        let is_sure = english && self.is_for_a_model && self.leaders_answer(found, &mut passages).await;
         let mut degraded = None;
         if !passages.is_empty() {
-            degraded = self.embed(english, found, &mut passages).await.err();
-            if english {
-                degraded = self.rerank(found, &mut passages).await.err().or(degraded);
+            let embedded = passages.len().min(if is_sure { EMBEDDED_WHEN_SURE } else { usize::MAX });
+            degraded = self.embed(english, found, &mut passages[..embedded]).await.err();
+            if english && !is_sure {
+                degraded = self.rerank_in_waves(found, &mut passages).await.err().or(degraded);
             }
         }
         passages.sort_by(|a, b| b.score().total_cmp(&a.score()));
@@ -191,26 +198,43 @@ impl<'a> Ranker<'a> {
         Ok(())
     }
 
-    async fn rerank(&mut self, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
-        let judged = passages.iter_mut().filter(|scored| found[scored.evidence].document.is_english).take(RERANKED);
-        let (mut judged, mut clear): (Vec<_>, _) = (judged.collect(), 0);
-        for wave in judged.chunks_mut(if self.is_for_a_model { WAVE } else { RERANKED }) {
-            let texts: Vec<String> = wave.iter().map(|scored| self.gist(found, scored, RERANKED_WORDS)).collect();
-            let fresh: Vec<String> =
-                texts.iter().filter(|text| !self.reranked.contains_key(&terms::hash(text))).cloned().collect();
-            let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
-            let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
-            self.reranked.extend(keys.into_iter().zip(scores));
-            for (text, scored) in texts.iter().zip(wave) {
-                scored.rerank = self.reranked.get(&terms::hash(text)).copied();
-                clear += usize::from(scored.rerank >= Some(0.0));
-            }
+    /// A missing reranker is waited for, and reported, when the rest are reranked.
+    async fn leaders_answer(&mut self, found: &[Evidence], passages: &mut [Scored]) -> bool {
+        let mut leaders = in_english(found, passages, LEADERS);
+        self.models.can_rerank()
+            && self.rerank(found, &mut leaders).await.is_ok()
+            && leaders.iter().filter(|scored| scored.rerank >= Some(SURE_SCORE)).count() >= CLEAR_ANSWERS
+    }
+
+    async fn rerank_in_waves(&mut self, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
+        let mut clear = 0;
+        for wave in in_english(found, passages, RERANKED).chunks_mut(if self.is_for_a_model { WAVE } else { RERANKED })
+        {
+            self.rerank(found, wave).await?;
+            clear += wave.iter().filter(|scored| scored.rerank >= Some(0.0)).count();
             if clear >= CLEAR_ANSWERS {
                 break;
             }
         }
         Ok(())
     }
+
+    async fn rerank(&mut self, found: &[Evidence], passages: &mut [&mut Scored]) -> Result<(), ModelError> {
+        let texts: Vec<String> = passages.iter().map(|scored| self.gist(found, scored, RERANKED_WORDS)).collect();
+        let fresh: Vec<String> =
+            texts.iter().filter(|text| !self.reranked.contains_key(&terms::hash(text))).cloned().collect();
+        let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
+        let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
+        self.reranked.extend(keys.into_iter().zip(scores));
+        for (text, scored) in texts.iter().zip(passages) {
+            scored.rerank = self.reranked.get(&terms::hash(text)).copied();
+        }
+        Ok(())
+    }
+}
+
+fn in_english<'a>(found: &[Evidence], passages: &'a mut [Scored], count: usize) -> Vec<&'a mut Scored> {
+    passages.iter_mut().filter(|scored| found[scored.evidence].document.is_english).take(count).collect()
 }
 
 fn passage<'a>(found: &'a [Evidence], scored: &Scored) -> &'a Passage {

@@ -25,9 +25,11 @@ const LONG_SOURCE_TERMS: usize = 80;
 const CONTRADICTION_CHANCE: f32 = 0.8;
 /// Below this the entailment model calls mere changes of subject contradictions.
 const SAME_SUBJECT: f32 = 0.5;
-const ENTAILED: Entailment = Entailment { entailment: 1.0, contradiction: 0.0 };
-/// What the model usually makes of a premise on another subject.
+/// Surer than the model ever is.
+const ENTAILED: Entailment = Entailment { entailment: 0.998, contradiction: 0.0 };
+/// What the models usually make of a premise on another subject.
 const UNRELATED: Entailment = Entailment { entailment: 0.005, contradiction: 0.0 };
+const IRRELEVANT: f32 = -5.0;
 
 #[derive(Deserialize)]
 struct Fitted {
@@ -103,7 +105,7 @@ pub async fn judge(models: &Models, claim: &str, statements: &[&Statement]) -> R
     Ok(Judgement { verdict, score, reason, evidence })
 }
 
-/// `evidence` must not be empty. With `may_skip`, the entailment model runs only if it could change the verdict.
+/// `evidence` must not be empty. With `may_skip`, a model runs only if it could change the verdict.
 pub async fn signals(
     models: &Models,
     claim: &str,
@@ -115,14 +117,21 @@ pub async fn signals(
     let premise = premise::text_of(evidence, statements);
     let figure = missing_figure(claim, &premise);
     let claim = &figures::respelled(claim, &premise);
-    let relevance = models.relevance(claim, &premise).await?;
-
     let source = statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join(" ");
     let (claimed, present) =
         (terms::term_set(claim), statements.iter().flat_map(|statement| statement.terms.iter().copied()).collect());
     let near = terms::coverage(&claimed, &closest.terms);
     let name = missing_names(claim, &source);
     let is_flipped = flips_negation(claim, closest);
+    let swapped = swapped_name(claim, &name, &source, closest);
+    let disagreement = match (figure, swapped) {
+        (Some(figure), _) => Some(format!("The source does not give “{figure}” here.")),
+        (_, Some(name)) => Some(unnamed(&name)),
+        _ => is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned()),
+    };
+    let may_skip = may_skip && near < SAME_SUBJECT;
+    let relevance =
+        if may_skip && disagreement.is_some() { IRRELEVANT } else { models.relevance(claim, &premise).await? };
     let cheap = [
         relevance,
         terms::coverage(&claimed, &present),
@@ -135,16 +144,9 @@ pub async fn signals(
         (1.0 + names::names(claim).len() as f32).ln(),
         (1.0 + terms::hashed_terms(&source).len().min(LONG_SOURCE_TERMS) as f32).ln(),
     ];
-    let swapped = swapped_name(claim, &name, &source, closest);
-    let disagreement = match (figure, swapped) {
-        (Some(figure), _) => Some(format!("The source does not give “{figure}” here.")),
-        (_, Some(name)) => Some(unnamed(&name)),
-        _ => is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned()),
-    };
     let features = |reading: Entailment| [&[reading.margin(), reading.contradiction][..], &cheap].concat();
     let is_hopeless = disagreement.is_some() || FITTED.logit(&features(ENTAILED)) < 0.0;
-    let reading =
-        if may_skip && is_hopeless && near < SAME_SUBJECT { UNRELATED } else { models.entail(&premise, claim).await? };
+    let reading = if may_skip && is_hopeless { UNRELATED } else { models.entail(&premise, claim).await? };
     // The model is surest on one sentence, so a contradiction has to hold on the closest one alone too.
     let is_contradicted = near >= SAME_SUBJECT
         && reading.contradiction >= CONTRADICTION_CHANCE
