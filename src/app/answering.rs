@@ -16,6 +16,7 @@ use crate::{
     models::chat::USAGE,
     pipeline::{Background, Listener},
     store::{self, Opening, Store, Stored},
+    text::terms,
     write::follow_up::Exchange,
 };
 
@@ -43,13 +44,15 @@ pub struct Ask {
     pub instructions: String,
     /// Whether ranked passages are wanted, and no answer.
     pub is_search: bool,
+    /// Whether the result goes to someone else's model, which may be hosted.
+    pub is_for_an_agent: bool,
 }
 
 impl Ask {
     pub fn for_passages(query: String, scope: Scope) -> Self {
         let question =
             Question { text: query, scope, model: Some(Question::NO_MODEL.to_owned()), ..Question::default() };
-        Self { question, place: Place::Nowhere, is_search: true, ..Self::default() }
+        Self { question, place: Place::Nowhere, is_search: true, is_for_an_agent: true, ..Self::default() }
     }
 }
 
@@ -69,7 +72,7 @@ pub enum Place {
 
 impl App {
     pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
-        let Ask { mut question, set, place, files, earlier, instructions, is_search } = ask;
+        let Ask { mut question, set, place, files, earlier, instructions, is_search, is_for_an_agent } = ask;
         if let Some(name) = set {
             question.scope.add(self.saved_set(user, &name).await?);
         }
@@ -141,7 +144,7 @@ impl App {
             unread.push(format!("The files could not be attached. {refused}"));
         }
         let barring;
-        (background.shelves, barring) = self.shelves(user, &thread, &mut question).await?;
+        (background.shelves, barring) = self.shelves(user, &thread, &mut question, is_for_an_agent).await?;
         let run = Arc::new(Run::new(id, thread, question.text.clone(), is_kept));
         let notices = unread.into_iter().map(|message| Notice::new("unreadable_file", message)).chain(barring);
         notices.for_each(|notice| run.emit(Event::Notice(notice)));
@@ -152,11 +155,12 @@ impl App {
 
     async fn sent_exchanges(&self, user: &User, sent: &[(String, String)]) -> Result<Vec<Exchange>, Refused> {
         // An answer that comes back may quote the user's documents, whose words must not get into a web query.
-        let may_quote_documents = !sent.is_empty() && !self.collections(user).await?.is_empty();
+        let has_documents = !sent.is_empty() && !self.collections(user).await?.is_empty();
+        let is_safe = |answer: &str| !has_documents || self.web_answers.contains_key(&mark_of(user, answer));
         let latest = &sent[sent.len().saturating_sub(REMEMBERED_TURNS as usize)..];
         Ok(latest
             .iter()
-            .map(|(question, answer)| Exchange::sent(question, if may_quote_documents { "" } else { answer }))
+            .map(|(question, answer)| Exchange::sent(question, if is_safe(answer) { answer } else { "" }))
             .collect())
     }
 
@@ -192,6 +196,9 @@ impl App {
             tracing::error!("{error}");
             answer.notices.push(Notice::new("not_saved", format!("This answer was not saved. {error}")));
         }
+        if answer.sources.iter().all(|source| source.origin != Origin::Document) {
+            self.web_answers.insert(mark_of(&user, &answer.text), ());
+        }
         metrics::answer_ended(&answer);
         let (code, ms) =
             (answer.error.as_ref().map(|error| error.code.as_str()), answer.timeline.last().map(|last| last.end_ms));
@@ -224,6 +231,10 @@ impl App {
             }
         }
     }
+}
+
+fn mark_of(user: &User, answer: &str) -> u64 {
+    terms::hash((&user.id, answer.trim()))
 }
 
 fn new_id(is_private: bool) -> String {

@@ -202,6 +202,7 @@ impl App {
         user: &User,
         thread: &str,
         question: &mut Question,
+        is_for_an_agent: bool,
     ) -> Result<(Vec<Shelf>, Option<Notice>), Refused> {
         let (scope, mut shelves) = (&question.scope, Vec::new());
         // Someone who names sites wants those sites only.
@@ -222,13 +223,16 @@ impl App {
         let all = || shelves.iter().flat_map(|shelf| &shelf.collections);
         let barred: Vec<&str> = all().filter(|each| each.local_only).map(|each| each.name.as_str()).collect();
         let mut notice = None;
-        if !barred.is_empty() && self.pipeline.chat_for(question).is_some_and(|chat| chat.is_hosted()) {
+        if !barred.is_empty()
+            && (is_for_an_agent || self.pipeline.chat_for(question).is_some_and(|chat| chat.is_hosted()))
+        {
             let bar = format!("{} may not go to a hosted model", barred.join(", "));
-            if scope.within == Within::Documents && all().all(|each| each.local_only) {
+            if !is_for_an_agent && scope.within == Within::Documents && all().all(|each| each.local_only) {
                 notice = Some(format!("{bar}, so this answer quotes instead."));
                 question.model = Some(Question::NO_MODEL.to_owned());
             } else {
-                notice = Some(format!("{bar}, and was not searched. Choose no model to quote from it."));
+                let advice = if is_for_an_agent { "Ask in ibid itself" } else { "Choose no model" };
+                notice = Some(format!("{bar}, and was not searched. {advice} to quote from it."));
                 shelves.iter_mut().for_each(|shelf| shelf.collections.retain(|each| !each.local_only));
             }
         }

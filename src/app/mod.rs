@@ -41,6 +41,7 @@ use crate::{
 };
 
 const FINISHED_BYTES: u64 = 8 << 20;
+const WEB_ANSWERS: u64 = 10_000;
 
 pub struct App {
     pub settings: Settings,
@@ -50,6 +51,8 @@ pub struct App {
     running: Mutex<HashMap<String, Arc<Run>>>,
     /// The latest answers' events, for a client that resumes just after the end.
     finished: Cache<String, Arc<Run>>,
+    /// Hashes of the latest answers that drew on no document, for clients that send them back as the thread.
+    web_answers: Cache<u64, ()>,
     seats: Arc<Semaphore>,
     research_seats: Arc<Semaphore>,
     /// For work other than answers.
@@ -92,6 +95,7 @@ impl App {
             side_seats: Semaphore::new(settings.server.max_answers),
             settings,
             running: Mutex::default(),
+            web_answers: Cache::builder().max_capacity(WEB_ANSWERS).eviction_policy(EvictionPolicy::lru()).build(),
             finished: Cache::builder()
                 .max_capacity(FINISHED_BYTES)
                 .weigher(weigh)
@@ -140,13 +144,18 @@ impl App {
         Ok(verify::check(&self.pipeline.models, claim, sources).await?)
     }
 
-    /// A web page, or one of the user's documents by the address that an answer gives it.
+    /// For an agent: a web page, or one of the user's documents by the address that an answer gives it.
     pub async fn read(&self, user: &User, address: &str) -> Result<Arc<Document>, Refused> {
         self.pace_small_job(user).await?;
         let _seat = self.side_seats.try_acquire().map_err(|_| Refused::Busy)?;
         let address = address.trim().split('#').next().unwrap_or_default();
         let own = address.strip_prefix(&format!("{}/documents/", self.settings.server.base_path));
         if let Some((collection, path)) = own.and_then(|rest| rest.split_once('/')) {
+            if self.collection(user, collection).await?.local_only {
+                return Err(Refused::Forbidden(
+                    "This collection is barred from hosted models, and so from agents. Open the document in ibid.",
+                ));
+            }
             return self
                 .document(user, collection, &percent_encoding::percent_decode_str(path).decode_utf8_lossy())
                 .await;

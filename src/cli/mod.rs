@@ -209,6 +209,8 @@ async fn serve(settings: Settings) -> Outcome {
 async fn serve_mcp(settings: Settings) -> Outcome {
     let app = open(settings).await?;
     let (warming, user) = (app.clone(), app.operator().await?);
+    // The first call may come at once. A client gives up on a server that is slow to start, so the rest is read later.
+    let _ = tokio::time::timeout(Duration::from_secs(5), app.read_changes()).await;
     tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
     server::Tools { app, user }.serve_stdio().await.map_err(Failure::Failed)?;
     Ok(ExitCode::SUCCESS)

@@ -117,6 +117,7 @@ impl Scope {
             (self.within, self.collections) = (saved.within, saved.collections);
         }
         self.recency = self.recency.or(saved.recency);
+        (self.after, self.before) = (self.after.or(saved.after), self.before.or(saved.before));
         self.include_domains.extend(saved.include_domains);
         self.exclude_domains.extend(saved.exclude_domains);
     }

@@ -29,6 +29,7 @@ use crate::{
 };
 
 const READ_CHARS: usize = 20_000;
+const MOST_PASSAGES: usize = 20;
 
 #[derive(Clone)]
 pub struct Tools {
@@ -118,6 +119,15 @@ fn about(source: &Source) -> Value {
     json!({"n": source.n, "title": source.title, "url": source.url, "published": source.published})
 }
 
+fn best_passages(sources: &[Source]) -> Value {
+    let mut all: Vec<_> =
+        sources.iter().flat_map(|source| source.passages.iter().map(move |passage| (source, passage))).collect();
+    all.sort_by(|a, b| b.1.score.unwrap_or_default().total_cmp(&a.1.score.unwrap_or_default()));
+    let best = all.into_iter().take(MOST_PASSAGES);
+    best.map(|(source, it)| json!({"text": it.text, "link": it.link, "score": it.score, "source": about(source)}))
+        .collect()
+}
+
 impl Tools {
     /// Reports its progress, and stops if the call is cancelled.
     async fn answer(&self, ask: Ask, context: RequestContext<RoleServer>) -> Result<Answer, Problem> {
@@ -144,12 +154,8 @@ impl Tools {
             let mode = if asking.research { Mode::Research } else { Mode::Quick };
             let question =
                 Question { text: asking.question, scope: asking.filters.scope()?, mode, ..Question::default() };
-            let answer = self
-                .answer(
-                    Ask { question, place: asking.thread.map_or(Place::NewThread, Place::After), ..Ask::default() },
-                    context,
-                )
-                .await?;
+            let place = asking.thread.map_or(Place::NewThread, Place::After);
+            let answer = self.answer(Ask { question, place, is_for_an_agent: true, ..Ask::default() }, context).await?;
             let mut reply = super::compatible::verdicts(&answer);
             reply["sources"] = answer.sources.iter().filter(|source| answer.cites(source.n)).map(about).collect();
             (reply["text"], reply["thread"]) = (answer.text.into(), answer.thread.into());
@@ -167,10 +173,7 @@ impl Tools {
     ) -> CallToolResult {
         result(async {
             let answer = self.answer(Ask::for_passages(searching.query, searching.filters.scope()?), context).await?;
-            let mut passages: Vec<_> = answer.sources.iter().flat_map(|source| source.passages.iter().map(move |passage| (source, passage))).collect();
-            passages.sort_by(|a, b| b.1.score.unwrap_or_default().total_cmp(&a.1.score.unwrap_or_default()));
-            let passages = passages.into_iter().take(20).map(|(source, passage)| json!({"text": passage.text, "link": passage.link, "score": passage.score, "source": about(source)}));
-            Ok(json!({"passages": passages.collect::<Value>(), "notices": answer.notices}))
+            Ok(json!({"passages": best_passages(&answer.sources), "notices": answer.notices}))
         })
         .await
     }
@@ -183,7 +186,8 @@ impl Tools {
             let rest = &page.text[text::first_chars(&page.text, offset).len()..];
             let part = text::first_chars(rest, READ_CHARS);
             let next = (part.len() < rest.len()).then(|| offset + READ_CHARS);
-            Ok(json!({"title": page.metadata.title, "published": page.metadata.published, "text": part, "next_offset": next}))
+            let (title, published) = (&page.metadata.title, page.metadata.published);
+            Ok(json!({"title": title, "published": published, "text": part, "next_offset": next}))
         })
         .await
     }

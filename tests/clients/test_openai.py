@@ -30,6 +30,43 @@ def test_a_stream_gives_settled_sentences(client):
     assert chunks[-1].choices[0].finish_reason == "stop" and chunks[-1].ibid["check"]["supported"] == 1
 
 
+def test_the_stream_helper_puts_a_message_together(client):
+    with client.chat.completions.stream(model="ibid", messages=QUESTION) as stream:
+        message = stream.get_final_completion().choices[0].message
+    assert (message.role, message.content) == ("assistant", WRITTEN)
+
+
+def test_empty_options_are_not_refused(client):
+    options = {"user_location": {"type": "approximate"}}
+    reply = client.chat.completions.create(
+        model="ibid", messages=QUESTION, web_search_options=options, extra_body={"search_recency_filter": ""}
+    )
+    assert reply.choices[0].message.content == WRITTEN
+
+
+def test_a_chat_programs_chore_goes_to_no_search(ibid, client):
+    chore, searches = "### Task:\nWrite a title.\n<chat_history>\nUSER: Tides?\n</chat_history>", len(ibid.web.queries)
+    with pytest.raises(openai.BadRequestError, match="task model"):
+        client.chat.completions.create(model="ibid", messages=[{"role": "user", "content": chore}])
+    assert len(ibid.web.queries) == searches
+
+
+def test_responses_cite_by_annotations_and_obey_the_tool(ibid, client):
+    search, message = client.responses.create(
+        input=QUESTION, tools=[{"type": "web_search"}], tool_choice="required"
+    ).output
+    assert (search.type, search.action.sources[0].url) == ("web_search_call", f"{ibid.web.url}/moon")
+    assert [WRITTEN[cited.start_index : cited.end_index] for cited in message.content[0].annotations] == ["[1]", "[1]"]
+    blocking = [{"type": "web_search", "filters": {"blocked_domains": ["127.0.0.1"]}}]
+    assert client.responses.create(input=QUESTION, tools=blocking).ibid["status"] == "insufficient"
+    for refused in [
+        {"input": QUESTION, "tools": [{"type": "web_search", "external_web_access": False}]},
+        {"input": [{"type": "item_reference", "id": "earlier"}, *QUESTION]},
+    ]:
+        with pytest.raises(openai.BadRequestError, match="cannot honour"):
+            client.responses.create(**refused)
+
+
 def test_earlier_messages_are_the_thread(ibid, client):
     follow_up = {"role": "user", "content": [{"type": "text", "text": "How high do they get?"}]}
     messages = [
@@ -68,7 +105,7 @@ def test_responses_work_whole_and_streamed(client):
     [
         ("n", 2),
         ("response_format", {"type": "json_object"}),
-        ("tool_choice", "required"),
+        ("tool_choice", {"type": "function", "function": {"name": "guess"}}),
         ("messages", [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]),
     ],
 )

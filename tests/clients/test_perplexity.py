@@ -58,6 +58,11 @@ def test_search_takes_several_queries_and_calls_no_model(ibid, client):
     assert "gravitational pull" in results[0].snippet and len(ibid.web.prompts) == calls
 
 
+def test_search_cuts_a_snippet_to_its_limit_and_outlives_one_failed_query(client):
+    results = client.search.create(query=["forbidden tides", TEXT], max_tokens_per_page=4).results
+    assert results[0].snippet.strip() == "Ocean tides are caused"
+
+
 def test_the_agent_api_works_whole_and_streamed(ibid, client):
     assert client.responses.create(model="perplexity/sonar", input=TEXT).output_text == WRITTEN
     # Its types lack one event that OpenAI's client needs.

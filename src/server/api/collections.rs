@@ -106,10 +106,11 @@ pub async fn change(
     Path(id): Path<String>,
     Sent(change): Sent<CollectionChange>,
 ) -> Result<Json<CollectionState>, Refusal> {
+    let changed = server.app.change_collection(&user, &id, change.name.as_deref(), change.local_only).await?;
+    // Last, so that a refused request shares nothing.
     if let Some(with) = &change.shared_with {
         server.app.share_collection(&user, &id, with).await?;
     }
-    let changed = server.app.change_collection(&user, &id, change.name.as_deref(), change.local_only).await?;
     Ok(Json(described(&server.app, &user, changed).await?))
 }
 

@@ -1,16 +1,19 @@
 //! Chat completions, in a shape that is both OpenAI's and Perplexity's.
 
+use std::sync::Arc;
+
 use axum::{
     Json,
     extract::State,
     http::StatusCode,
     response::{IntoResponse, Response, sse},
 };
-use futures::StreamExt;
+use futures::{Stream, StreamExt, stream::BoxStream};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    Dialect,
     filters::{self, Filters, Message},
     reply::{self, Ending, Limits, Piece},
 };
@@ -75,29 +78,54 @@ impl Completion {
         }
         last
     }
+
+    fn reasoning(&self, query: &str) -> Value {
+        let mut chunk = self.chunk("chat.reasoning", "", "", None);
+        let search = json!({"search_keywords": [query], "search_results": []});
+        let step = json!({"thought": "Searching", "type": "web_search", "web_search": search});
+        chunk["choices"][0]["delta"]["reasoning_steps"] = json!([step]);
+        chunk
+    }
+
+    fn chunks(
+        self,
+        app: Arc<App>,
+        mut pieces: BoxStream<'static, Piece>,
+        is_concise: bool,
+    ) -> impl Stream<Item = Value> {
+        let object = move |concise| if is_concise { concise } else { "chat.completion.chunk" };
+        async_stream::stream! {
+            let mut text = String::new();
+            while let Some(piece) = pieces.next().await {
+                yield match piece {
+                    Piece::Searched(query) if is_concise => self.reasoning(&query),
+                    Piece::Searched(_) => continue,
+                    Piece::Sources(sources) => self.chunk(object("chat.reasoning.done"), "", &text, Some(&sources)),
+                    Piece::Text(more) => {
+                        text += if is_concise { "" } else { &more };
+                        self.chunk("chat.completion.chunk", &more, &text, None)
+                    }
+                    Piece::End(ending) => match &ending.answer.error {
+                        Some(problem) => json!({"error": super::error(problem, StatusCode::BAD_GATEWAY)}),
+                        None => self.last(&app, object("chat.completion.done"), &ending).await,
+                    },
+                };
+            }
+        }
+    }
 }
 
-pub async fn complete(
+pub(super) async fn complete(
     State(server): Shared,
     site: Site,
     user: User,
+    dialect: Dialect,
     Sent(request): Sent<Request>,
 ) -> Result<Response, Refusal> {
     let (app, model) = (server.app.clone(), request.model.as_deref().unwrap_or(super::QUICK));
     let language = request.language_preference.as_deref();
-    let run = app
-        .ask(
-            &user,
-            filters::ask(
-                &app,
-                model,
-                &request.messages,
-                request.filters.scope()?,
-                language,
-                request.store == Some(true),
-            )?,
-        )
-        .await?;
+    let (scope, is_stored) = (request.filters.scope()?, request.store == Some(true));
+    let run = app.ask(&user, filters::ask(&app, model, &request.messages, scope, language, is_stored)?).await?;
     let stops = request
         .stop
         .as_array()
@@ -112,39 +140,25 @@ pub async fn complete(
     let completion =
         Completion { site, head, suggesting: Some(user).filter(|_| request.return_related_questions == Some(true)) };
     if request.stream != Some(true) {
-        return Ok(
-            Json(completion.last(&app, "chat.completion", &reply::whole(run, limits).await?).await).into_response()
-        );
+        let ending = reply::whole(run, limits).await?;
+        return Ok(Json(completion.last(&app, "chat.completion", &ending).await).into_response());
     }
+    let is_concise = request.stream_mode.as_deref() == Some("concise");
+    let chunks = completion.chunks(app, reply::pieces(run, limits).boxed(), is_concise).enumerate();
+    Ok(super::event_stream(chunks.flat_map(move |(number, chunk)| {
+        futures::stream::iter(events(chunk, number == 0 || dialect == Dialect::Perplexity))
+    })))
+}
 
-    let (is_concise, mut pieces) =
-        (request.stream_mode.as_deref() == Some("concise"), reply::pieces(run, limits).boxed());
-    let object = move |concise| if is_concise { concise } else { "chat.completion.chunk" };
-    let data = |chunk: Value| sse::Event::default().data(chunk.to_string());
-    Ok(super::event_stream(async_stream::stream! {
-        let mut text = String::new();
-        while let Some(piece) = pieces.next().await {
-            match piece {
-                Piece::Searched(query) if is_concise => {
-                    let mut chunk = completion.chunk("chat.reasoning", "", "", None);
-                    let search = json!({"search_keywords": [query], "search_results": []});
-                    chunk["choices"][0]["delta"]["reasoning_steps"] = json!([{"thought": "Searching", "type": "web_search", "web_search": search}]);
-                    yield data(chunk);
-                }
-                Piece::Searched(_) => {}
-                Piece::Sources(sources) => yield data(completion.chunk(object("chat.reasoning.done"), "", &text, Some(&sources))),
-                Piece::Text(more) => {
-                    text += if is_concise { "" } else { &more };
-                    yield data(completion.chunk("chat.completion.chunk", &more, &text, None));
-                }
-                Piece::End(ending) => match &ending.answer.error {
-                    Some(problem) => yield data(json!({"error": super::error(problem, StatusCode::BAD_GATEWAY)})).event("error"),
-                    None => {
-                        yield data(completion.last(&app, object("chat.completion.done"), &ending).await);
-                        yield sse::Event::default().data("[DONE]");
-                    }
-                },
-            }
-        }
-    }))
+/// OpenAI's client joins the roles of all chunks, and Perplexity's needs one in each.
+fn events(mut chunk: Value, keeps_role: bool) -> Vec<sse::Event> {
+    let data = |text: String| sse::Event::default().data(text);
+    if chunk.get("error").is_some() {
+        return vec![data(chunk.to_string()).event("error")];
+    }
+    if !keeps_role && let Some(delta) = chunk["choices"][0]["delta"].as_object_mut() {
+        delta.remove("role");
+    }
+    let done = chunk.get("usage").map(|_| "[DONE]".to_owned());
+    [chunk.to_string()].into_iter().chain(done).map(data).collect()
 }

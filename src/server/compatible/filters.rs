@@ -6,17 +6,22 @@ use serde_json::{Map, Value};
 
 use crate::{
     app::{App, Ask, Place, Refused},
-    domain::{Focus, Mode, Question, Recency, Scope},
+    domain::{Focus, Mode, Question, Recency, Scope, Within},
 };
 
 /// Fields that would change the result and cannot be honoured, each with what to do.
-const UNSUPPORTED: [(&str, &str); 13] = [
+const UNSUPPORTED: [(&str, &str); 18] = [
     ("disable_search", "ibid answers only from sources"),
     ("return_images", "ibid finds no images"),
     ("return_videos", "ibid finds no videos"),
     ("search_language_filter", "ibid searches in the question's language"),
     ("last_updated_after_filter", "ibid knows only when a page was published; use search_after_date_filter"),
     ("last_updated_before_filter", "ibid knows only when a page was published; use search_before_date_filter"),
+    ("updated_after_timestamp", "ibid knows only when a page was published; use search_after_date_filter"),
+    ("updated_before_timestamp", "ibid knows only when a page was published; use search_before_date_filter"),
+    ("latitude", "name the place in the question instead"),
+    ("longitude", "name the place in the question instead"),
+    ("conversation", "send the earlier messages instead"),
     ("country", "set IBID_REGION on the server instead"),
     ("user_location", "name the place in the question instead"),
     ("logprobs", "ibid has none to give"),
@@ -30,30 +35,35 @@ pub fn unsupported(field: &str, advice: &str) -> Refused {
     Refused::invalid("unsupported_parameter", format!("ibid cannot honour `{field}`: {advice}."))
 }
 
-pub fn refuse_unsupported(fields: &Map<String, Value>) -> Result<(), Refused> {
-    let is_set = |value: &Value| {
-        !(value.is_null()
-            || *value == false
-            || *value == "none"
-            || *value == "auto"
-            || value.as_array().is_some_and(Vec::is_empty))
-    };
+/// Clients send empty values and defaults for much that their users never asked for.
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::String(text) => !["", "none", "auto", "approximate"].contains(&text.as_str()),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => fields.values().any(is_set),
+        _ => true,
+    }
+}
+
+fn refuse_unsupported(fields: &Map<String, Value>) -> Result<(), Refused> {
     let given = |name: &str| fields.get(name).unwrap_or(&Value::Null);
     if let Some((field, advice)) = UNSUPPORTED.into_iter().find(|(field, _)| is_set(given(field))) {
         return Err(unsupported(field, advice));
     }
     let wants_a_format = |format: &Value| is_set(&format["type"]) && format["type"] != "text";
+    let is_search = |tool: &Value| tool["type"].as_str().is_some_and(|kind| kind.starts_with("web_search"));
+    let wants_a_search = is_search(given("tool_choice"))
+        || given("tool_choice") == "required"
+            && given("tools").as_array().is_none_or(|tools| tools.iter().all(is_search));
     let others = [
         (
             wants_a_format(given("response_format")) || wants_a_format(&given("text")["format"]),
             "response_format",
             "answers are Markdown",
         ),
-        (
-            is_set(given("tool_choice")) && given("tool_choice")["type"] != "web_search",
-            "tool_choice",
-            "ibid calls no functions",
-        ),
+        (is_set(given("tool_choice")) && !wants_a_search, "tool_choice", "ibid calls no functions"),
+        (given("external_web_access") == false, "external_web_access", "send \"within\": \"documents\" instead"),
         (given("n").as_u64().is_some_and(|n| n != 1), "n", "ask once for each answer"),
         (given("search_type") == "people", "search_type", "ibid has no search for people"),
     ];
@@ -67,6 +77,9 @@ pub fn refuse_unsupported(fields: &Map<String, Value>) -> Result<(), Refused> {
 pub struct Filters {
     #[serde(alias = "allowed_domains")]
     search_domain_filter: Option<Vec<String>>,
+    blocked_domains: Option<Vec<String>>,
+    /// ibid's own.
+    pub within: Option<Within>,
     search_recency_filter: Option<String>,
     search_after_date_filter: Option<String>,
     search_before_date_filter: Option<String>,
@@ -78,18 +91,16 @@ pub struct Filters {
 impl Filters {
     pub fn scope(&self) -> Result<Scope, Refused> {
         refuse_unsupported(&self.others)?;
-        let date = |field, written: &Option<String>| {
-            let parse = |written: &String| Date::strptime("%m/%d/%Y", written).or_else(|_| written.parse());
-            written
-                .as_ref()
-                .map(parse)
-                .transpose()
-                .map_err(|_| Refused::invalid("invalid_request", format!("Write `{field}` as MM/DD/YYYY.")))
+        let given = |field: &Option<String>| field.clone().filter(|value| !value.is_empty());
+        let date = |field, written| {
+            let parse = |written: String| Date::strptime("%m/%d/%Y", &written).or_else(|_| written.parse());
+            let advice = |_| Refused::invalid("invalid_request", format!("Write `{field}` as MM/DD/YYYY."));
+            given(written).map(parse).transpose().map_err(advice)
         };
         let recency =
-            self.search_recency_filter.as_deref().map(|period| <Recency as clap::ValueEnum>::from_str(period, true));
+            given(&self.search_recency_filter).map(|period| <Recency as clap::ValueEnum>::from_str(&period, true));
         let mut scope = Scope {
-            focus: match self.search_mode.as_deref() {
+            focus: match given(&self.search_mode).as_deref() {
                 None | Some("web") => Focus::Web,
                 Some("academic") => Focus::Papers,
                 Some(_) => return Err(unsupported("search_mode", "use web or academic")),
@@ -99,6 +110,8 @@ impl Filters {
                 .map_err(|_| unsupported("search_recency_filter", "use day, week, month or year"))?,
             after: date("search_after_date_filter", &self.search_after_date_filter)?,
             before: date("search_before_date_filter", &self.search_before_date_filter)?,
+            exclude_domains: self.blocked_domains.clone().unwrap_or_default(),
+            within: self.within.unwrap_or_default(),
             ..Scope::default()
         };
         for entry in self.search_domain_filter.iter().flatten() {
@@ -117,12 +130,17 @@ impl Filters {
 #[derive(Deserialize)]
 pub struct Message {
     #[serde(default)]
-    pub role: String,
+    role: String,
     #[serde(default)]
-    pub content: Value,
+    content: Value,
+    r#type: Option<String>,
 }
 
 impl Message {
+    pub fn new(role: &str, text: String) -> Self {
+        Self { role: role.to_owned(), content: text.into(), r#type: None }
+    }
+
     fn text(&self) -> Result<String, Refused> {
         let parts = self.content.as_array().into_iter().flatten().map(|part| part["text"].as_str());
         let parts: Option<Vec<&str>> = self.content.as_str().map(Some).into_iter().chain(parts).collect();
@@ -145,6 +163,12 @@ pub fn ask(
             ("system" | "developer", _) => instructions.push(message.text()?),
             ("user", _) => earlier.push((message.text()?, String::new())),
             ("assistant", Some((_, answer))) => *answer = message.text()?,
+            _ if message.r#type.as_deref() == Some("item_reference") => {
+                return Err(unsupported(
+                    "item_reference",
+                    "send the earlier messages whole, as clients do with store: false",
+                ));
+            }
             _ => {}
         }
     }
@@ -152,6 +176,11 @@ pub fn ask(
     let (text, _) = earlier.pop().ok_or_else(|| {
         Refused::invalid("empty_question", "There is no question. Send a message with the role `user`.")
     })?;
+    // It would send the whole chat, answers from documents too, to a search provider.
+    if text.starts_with("### Task:") && text.contains("<chat_history>") {
+        let message = "This is a chat program's own chore, not a question. Give that program another task model.";
+        return Err(Refused::invalid("invalid_request", message));
+    }
     let is_configured = model == Question::NO_MODEL || app.pipeline.model_names().iter().any(|name| name == model);
     let mode = if model.contains("research") && !is_configured { Mode::Research } else { Mode::Quick };
     let question =

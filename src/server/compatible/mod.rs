@@ -10,8 +10,8 @@ use std::{convert::Infallible, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::{Request, State},
-    http::StatusCode,
+    extract::{FromRequestParts, Request, State},
+    http::{StatusCode, header::USER_AGENT, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response, Sse, sse},
     routing::{get, post},
@@ -26,6 +26,7 @@ use crate::domain::{Problem, Question, User};
 
 const QUICK: &str = "ibid";
 const RESEARCH: &str = "ibid-research";
+const SONAR_PATHS: [&str; 3] = ["/chat/completions", "/v1/sonar", "/search"];
 
 pub fn router() -> Router<Arc<Server>> {
     Router::new()
@@ -39,6 +40,24 @@ pub fn router() -> Router<Arc<Server>> {
         .route("/models", get(models))
         .route("/v1/models", get(models))
         .layer(middleware::from_fn(with_their_errors))
+}
+
+/// Where the two makers' clients want different things of one route.
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    OpenAi,
+    Perplexity,
+}
+
+impl<S: Sync> FromRequestParts<S> for Dialect {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let client = request.headers.get(USER_AGENT).and_then(|name| name.to_str().ok()).unwrap_or_default();
+        let path = request.uri.path();
+        let is_theirs = client.contains("Perplexity") || path == "/v1/agent" || SONAR_PATHS.contains(&path);
+        Ok(if is_theirs { Self::Perplexity } else { Self::OpenAi })
+    }
 }
 
 async fn models(State(server): Shared, _: User) -> Json<Value> {
@@ -60,7 +79,7 @@ fn error(problem: &Problem, status: StatusCode) -> Value {
 }
 
 async fn with_their_errors(request: Request, next: Next) -> Response {
-    let is_sonar = ["/chat/completions", "/v1/sonar", "/search"].contains(&request.uri().path());
+    let is_sonar = SONAR_PATHS.contains(&request.uri().path());
     let mut response = next.run(request).await;
     let Some(refusal) = response.extensions_mut().remove::<Refusal>() else { return response };
     let mut error = error(&refusal.problem, refusal.status);

@@ -8,15 +8,16 @@ use axum::{
 };
 use futures::StreamExt;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
+    Dialect,
     filters::{self, Filters, Message},
     reply::{self, Ending, Limits, Piece},
 };
 use crate::{
     app::Refused,
-    domain::{Scope, User},
+    domain::{Answer, Part, Scope, User},
     server::{Shared, body::Sent, error::Refusal},
     ui::pages::Site,
 };
@@ -25,6 +26,7 @@ use crate::{
 pub struct Request {
     input: Input,
     model: Option<String>,
+    models: Option<Vec<String>>,
     preset: Option<String>,
     instructions: Option<String>,
     stream: Option<bool>,
@@ -33,7 +35,7 @@ pub struct Request {
     language_preference: Option<String>,
     tools: Option<Vec<Tool>>,
     #[serde(flatten)]
-    others: Map<String, Value>,
+    filters: Filters,
 }
 
 #[derive(Deserialize)]
@@ -48,19 +50,19 @@ struct Tool {
     r#type: String,
     filters: Option<Filters>,
     #[serde(flatten)]
-    others: Map<String, Value>,
+    options: Filters,
 }
 
 impl Request {
     fn scope(&self) -> Result<Scope, Refused> {
-        filters::refuse_unsupported(&self.others)?;
-        let mut scope = Scope::default();
+        let mut scope = self.filters.scope()?;
         for tool in self.tools.iter().flatten() {
             if !(tool.r#type.starts_with("web_search") || tool.r#type == "fetch_url") {
                 return Err(filters::unsupported("tools", "only web_search and fetch_url can be used"));
             }
-            filters::refuse_unsupported(&tool.others)?;
-            scope = tool.filters.as_ref().map_or(Ok(scope), Filters::scope)?;
+            for filters in tool.filters.iter().chain([&tool.options]) {
+                scope.add(filters.scope()?);
+            }
         }
         Ok(scope)
     }
@@ -71,40 +73,75 @@ struct Responding {
     /// The response as it is before there is any output.
     open: Value,
     item_id: String,
+    dialect: Dialect,
 }
 
 impl Responding {
-    fn part(text: &str) -> Value {
-        json!({"type": "output_text", "text": text, "annotations": []})
+    fn part(text: &str, annotations: Vec<Value>) -> Value {
+        json!({"type": "output_text", "text": text, "annotations": annotations})
+    }
+
+    /// One for each citation that stands whole in the text.
+    fn annotations(&self, Ending { answer, text, .. }: &Ending) -> Vec<Value> {
+        let (mut annotations, mut end, length) = (Vec::new(), 0, text.chars().count());
+        for part in answer.sentences.iter().flat_map(|sentence| &sentence.parts) {
+            let start = end;
+            end += part.markdown().chars().count();
+            let Part::Cite(n) = part else { continue };
+            annotations.extend(answer.sources.get(n - 1).filter(|_| end <= length).map(|source| {
+                let (url, title) = (self.site.absolute(&source.url), &source.title);
+                json!({"type": "url_citation", "url": url, "title": title, "start_index": start, "end_index": end})
+            }));
+        }
+        annotations
+    }
+
+    /// The output's first item. Some of OpenAI's clients fail on a kind that they do not know.
+    fn search(&self, answer: &Answer) -> Value {
+        let queries: Vec<&str> = answer.searches.iter().map(|search| search.query.as_str()).collect();
+        let results = reply::results(&self.site, &answer.sources);
+        if self.dialect == Dialect::Perplexity {
+            return json!({"type": "search_results", "queries": queries, "results": results});
+        }
+        let sources: Value = results.iter().map(|result| json!({"type": "url", "url": result["url"]})).collect();
+        let action = json!({"type": "search", "query": queries.join("; "), "sources": sources});
+        json!({"type": "web_search_call", "id": format!("search-{}", self.item_id), "status": "completed", "action": action})
     }
 
     fn message(&self, status: &str, content: Value) -> Value {
         json!({"type": "message", "id": self.item_id, "role": "assistant", "status": status, "content": content})
     }
 
-    fn ended(&self, Ending { answer, text, is_too_long }: &Ending) -> Value {
+    fn ended(&self, ending: &Ending) -> Value {
+        let Ending { answer, text, is_too_long } = ending;
         let (mut response, usage) = (self.open.clone(), answer.usage);
-        let queries: Vec<&String> = answer.searches.iter().map(|search| &search.query).collect();
-        let results = json!({"type": "search_results", "queries": queries, "results": reply::results(&self.site, &answer.sources)});
-        response["output"] = json!([results, self.message("completed", json!([Self::part(text)]))]);
+        let message = self.message("completed", json!([Self::part(text, self.annotations(ending))]));
+        response["output"] = json!([self.search(answer), message]);
         response["status"] = if *is_too_long { "incomplete" } else { "completed" }.into();
-        response["usage"] = json!({"input_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens, "total_tokens": usage.total()});
+        response["incomplete_details"] = json!(is_too_long.then(|| json!({"reason": "max_output_tokens"})));
+        response["usage"] = json!({
+            "input_tokens": usage.prompt_tokens,
+            "output_tokens": usage.completion_tokens,
+            "total_tokens": usage.total(),
+        });
         response["ibid"] = reply::verdicts(answer);
         response
     }
 
     /// Each an event's type, and its other fields.
     fn events(&self, piece: Piece, has_text: &mut bool) -> Vec<(&'static str, Value)> {
-        let text = |field: &str, value: Value| json!({"item_id": self.item_id, "output_index": 1, "content_index": 0, field: value});
+        let id = &self.item_id;
+        let text =
+            |field: &str, value: Value| json!({"item_id": id, "output_index": 1, "content_index": 0, field: value});
         let item = |index: usize, item: &Value| json!({"output_index": index, "item": item});
         let mut events = Vec::new();
         if matches!(&piece, Piece::Text(_) | Piece::End(_)) && !std::mem::replace(has_text, true) {
-            events
-                .push(("output_item.added", item(0, &json!({"type": "search_results", "queries": [], "results": []}))));
+            events.push(("output_item.added", item(0, &self.search(&Answer::default()))));
             events.push(("output_item.added", item(1, &self.message("in_progress", json!([])))));
-            events.push(("content_part.added", text("part", Self::part(""))));
+            events.push(("content_part.added", text("part", Self::part("", Vec::new()))));
         }
         match piece {
+            Piece::Searched(_) | Piece::Sources(_) if self.dialect == Dialect::OpenAi => {}
             Piece::Searched(query) => events.push(("reasoning.search_queries", json!({"queries": [query]}))),
             Piece::Sources(sources) => {
                 events.push(("reasoning.search_results", json!({"results": reply::results(&self.site, &sources)})))
@@ -112,7 +149,9 @@ impl Responding {
             Piece::Text(more) => events.push(("output_text.delta", text("delta", more.into()))),
             Piece::End(ending) => {
                 if let Some(problem) = &ending.answer.error {
-                    return vec![("failed", json!({"error": super::error(problem, StatusCode::BAD_GATEWAY)}))];
+                    let (mut response, error) = (self.open.clone(), super::error(problem, StatusCode::BAD_GATEWAY));
+                    (response["status"], response["error"]) = ("failed".into(), error.clone());
+                    return vec![("failed", json!({"error": error, "response": response}))];
                 }
                 let response = self.ended(&ending);
                 events.push(("output_text.done", text("text", ending.text.into())));
@@ -124,35 +163,39 @@ impl Responding {
     }
 }
 
-pub async fn respond(
+pub(super) async fn respond(
     State(server): Shared,
     site: Site,
     user: User,
+    dialect: Dialect,
     Sent(request): Sent<Request>,
 ) -> Result<Response, Refusal> {
     let scope = request.scope()?;
-    let model = match (request.preset.as_deref(), request.model.as_deref()) {
-        (Some("high" | "xhigh" | "deep-research"), _) => super::RESEARCH,
-        (_, model) => model.unwrap_or(super::QUICK),
+    let configured = server.app.pipeline.model_names();
+    let preferred = request.models.iter().flatten().find(|name| configured.contains(name));
+    let model = match request.preset.as_deref() {
+        Some("high" | "xhigh" | "deep-research") => super::RESEARCH,
+        _ => preferred.or(request.model.as_ref()).map_or(super::QUICK, String::as_str),
     };
-    let message = |role: &str, text: String| Message { role: role.to_owned(), content: text.into() };
+    let dialect = if request.preset.is_some() || model.contains("sonar") { Dialect::Perplexity } else { dialect };
     let mut messages = match request.input {
-        Input::Text(text) => vec![message("user", text)],
+        Input::Text(text) => vec![Message::new("user", text)],
         Input::Messages(messages) => messages,
     };
-    messages.splice(..0, request.instructions.map(|text| message("system", text)));
-    let ask = filters::ask(
-        &server.app,
-        model,
-        &messages,
-        scope,
-        request.language_preference.as_deref(),
-        request.store == Some(true),
-    )?;
+    messages.splice(..0, request.instructions.map(|text| Message::new("system", text)));
+    let (language, is_stored) = (request.language_preference.as_deref(), request.store == Some(true));
+    let ask = filters::ask(&server.app, model, &messages, scope, language, is_stored)?;
     let (run, limits) =
         (server.app.ask(&user, ask).await?, Limits { tokens: request.max_output_tokens, stops: Vec::new() });
-    let open = json!({"id": run.id, "object": "response", "created_at": jiff::Timestamp::now().as_second(), "model": model, "status": "in_progress", "output": []});
-    let responding = Responding { site, open, item_id: format!("message-{}", run.id) };
+    let open = json!({
+        "id": run.id,
+        "object": "response",
+        "created_at": jiff::Timestamp::now().as_second(),
+        "model": model,
+        "status": "in_progress",
+        "output": [],
+    });
+    let responding = Responding { site, open, item_id: format!("message-{}", run.id), dialect };
     if request.stream != Some(true) {
         return Ok(Json(responding.ended(&reply::whole(run, limits).await?)).into_response());
     }

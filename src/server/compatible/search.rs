@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     app::{Ask, Refused},
-    domain::{Source, User},
+    domain::{Scope, Source, User, Within},
     server::{Shared, body::Sent, error::Refusal},
     store,
-    text::tokens,
+    text::{self, tokens},
     ui::pages::Site,
 };
 
@@ -49,23 +49,42 @@ pub async fn search(
     if !(1..=MAX_QUERIES).contains(&queries.len()) {
         return Err(Refused::invalid("invalid_request", format!("Send from 1 to {MAX_QUERIES} queries.")).into());
     }
-    let (scope, app, user) = (request.filters.scope()?, &server.app, &user);
+    // A program that searches for many people with one token must not be handed the token's owner's documents.
+    let scope = Scope { within: request.filters.within.unwrap_or(Within::Web), ..request.filters.scope()? };
+    let (app, user) = (&server.app, &user);
     let searches = queries
         .into_iter()
         .map(|query| Ask::for_passages(query, scope.clone()))
         .map(|ask| async move { reply::whole(app.ask(user, ask).await?, Limits::default()).await });
-    let (mut sources, mut room): (Vec<Source>, _) = (Vec::new(), request.max_tokens.unwrap_or(usize::MAX));
-    for ending in futures::future::try_join_all(searches.collect::<Vec<_>>()).await? {
-        for mut source in ending.answer.sources.into_iter().take(request.max_results.unwrap_or(10)) {
-            if sources.iter().all(|known| known.url != source.url) {
-                let mut own_room = request.max_tokens_per_page.unwrap_or(usize::MAX).min(room);
-                source.passages.retain(|passage| {
-                    let cost = tokens::estimate(&passage.text);
-                    own_room.checked_sub(cost).map(|left| (own_room, room) = (left, room - cost)).is_some()
-                });
-                sources.push(source);
+    let mut endings = futures::future::join_all(searches.collect::<Vec<_>>()).await;
+    if endings.iter().all(Result::is_err) {
+        endings.remove(0)?;
+    }
+    let (mut results, mut room): (Vec<Value>, _) = (Vec::new(), request.max_tokens.unwrap_or(usize::MAX));
+    for ending in endings.into_iter().flatten() {
+        let best = ending.answer.sources.into_iter().take(request.max_results.unwrap_or(10));
+        for source in best {
+            let mut result = reply::result(&site, &source);
+            if results.iter().all(|known| known["url"] != result["url"]) {
+                let snippet = snippet(source, request.max_tokens_per_page.unwrap_or(usize::MAX).min(room));
+                room = room.saturating_sub(tokens::estimate(&snippet));
+                result["snippet"] = snippet.into();
+                results.push(result);
             }
         }
     }
-    Ok(Json(json!({"id": store::new_id(), "results": reply::results(&site, &sources)})))
+    Ok(Json(json!({"id": store::new_id(), "results": results})))
+}
+
+/// The best passages that fit, or else the start of the best one.
+fn snippet(mut source: Source, mut room: usize) -> String {
+    let fits =
+        |text: &str, room: &mut usize| room.checked_sub(tokens::estimate(text)).map(|left| *room = left).is_some();
+    let best = source.passages.first().map(|passage| passage.text.clone()).unwrap_or_default();
+    source.passages.retain(|passage| fits(&passage.text, &mut room));
+    if source.passages.is_empty() {
+        let words = best.split_inclusive(|c| c == ' ' || text::is_unspaced(c));
+        return words.take_while(|word| fits(word, &mut room)).collect();
+    }
+    source.passage_text()
 }
