@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, open, says, shown } from "./support.js";
+import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, islandTookOver, open, says, shown } from "./support.js";
 
 const filler = (from) => Array.from({ length: 80 }, (_, n) => `Lodger ${from + n} paid the rent.\n\n`).join("");
 const NOTES = `${filler(0)}## Sea\n\n${FACT}\n\n${filler(100)}`;
@@ -59,7 +59,10 @@ for (const javaScriptEnabled of [true, false]) {
     await shown(page, ".plan li").filter({ hasText: "How does the Moon" }).getByText("found").waitFor();
     // The model is now asked what is missing, and never replies.
     await eventually("the model was asked", () => web.call);
+    if (javaScriptEnabled) await islandTookOver(page);
+    const reloaded = javaScriptEnabled ? null : page.waitForEvent("framenavigated");
     await page.getByRole("button", { name: "Answer now" }).click({ noWaitAfter: true });
+    await reloaded;
     await eventually("the report was begun", () => web.prompt.includes("<source>"));
     const address = page.url();
     await page.goto("about:blank");
