@@ -90,7 +90,28 @@ document.addEventListener("click", (event) => {
 });
 
 // Opening a menu to type in it should not take a second click.
-document.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.matches(".menu[open]") && all("input[type=text]", target)[0]?.focus(), true);
+document.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.matches(".menu[open]") && all("input[type=text], textarea", target)[0]?.focus(), true);
+
+/** @type {(target: unknown) => target is HTMLInputElement} */
+const isOneLine = (target) => target instanceof HTMLInputElement && target.matches(".ask .box > input");
+
+/** Turns the question's one line into a text area, with this text put in at the caret.
+ * @type {(input: HTMLInputElement, text: string) => void} */
+function grow(input, text) {
+  const area = document.createElement("textarea");
+  for (const { name, value } of input.attributes) ["type", "value"].includes(name) || area.setAttribute(name, value);
+  area.value = input.value;
+  area.setRangeText(text, input.selectionStart ?? 0, input.selectionEnd ?? 0, "end");
+  input.replaceWith(area);
+  area.focus();
+}
+
+document.addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text") ?? "";
+  if (!isOneLine(event.target) || !text.trim().includes("\n")) return;
+  event.preventDefault();
+  grow(event.target, text);
+});
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
@@ -102,6 +123,14 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && target.dataset.submits) {
     event.preventDefault();
     return document.getElementById(target.dataset.submits)?.click();
+  }
+  if (key === "Enter" && event.shiftKey && isOneLine(target)) {
+    event.preventDefault();
+    return grow(target, "\n");
+  }
+  if (key === "Enter" && !event.shiftKey && target.matches(".box > textarea")) {
+    event.preventDefault();
+    return target.closest("form")?.requestSubmit();
   }
   if (target.matches("input, textarea, select")) return;
   const control = all("[data-key]").findLast((each) => each.dataset.key === key && each.checkVisibility());

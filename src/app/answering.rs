@@ -102,12 +102,13 @@ impl App {
         }
         let (is_new_thread, is_kept) =
             (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere);
-        let (thread, position) = match place {
+        let (thread, replaced) = match place {
             Place::NewThread => (store::new_id(), None),
             Place::Private | Place::Nowhere => (new_id(true), None),
             Place::After(thread) => (thread, None),
-            Place::InsteadOf(id) => self.turn(user, &id).await.map(|turn| (turn.answer.thread, Some(turn.position)))?,
+            Place::InsteadOf(id) => self.turn(user, &id).await.map(|turn| (turn.answer.thread.clone(), Some(turn)))?,
         };
+        let position = replaced.as_ref().map(|turn| turn.position);
         let (id, store) = (new_id(Thread::is_private(&thread)), self.store_of(&thread).await?);
         let instructions = format!("{}\n{instructions}", self.store.instructions(user).await?).trim().to_owned();
         let earlier = self.sent_exchanges(user, &earlier).await?;
@@ -137,6 +138,9 @@ impl App {
             .await?
         {
             return Err(Refused::NotFound("thread"));
+        }
+        if let Some(first) = replaced.filter(|turn| turn.position == 0) {
+            store.retitle(&thread, &first.question, &question).await?;
         }
         if !files.is_empty()
             && let Err(refused) = self.attach_parsed(user, &thread, files).await

@@ -41,7 +41,7 @@ impl App {
         let thread = self.store.shared_thread(token).await?.ok_or(Refused::NotFound("shared thread"))?;
         let turns: Vec<Turn> = thread.best_versions().cloned().filter_map(Turn::for_strangers).collect();
         // A title that nobody chose is the first question, which may be one of those left out.
-        let is_chosen = thread.turns.first().is_none_or(|first| store::title_for(&first.question) != thread.title);
+        let is_chosen = thread.turns.iter().all(|turn| store::title_for(&turn.question) != thread.title);
         let title = if is_chosen {
             thread.title
         } else {

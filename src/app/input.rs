@@ -76,10 +76,15 @@ impl App {
     }
 
     /// Gives its name as it is stored.
-    pub async fn save_set(&self, user: &User, set: SavedSet) -> Result<String, Refused> {
+    pub async fn save_set(&self, user: &User, set: SavedSet, may_replace: bool) -> Result<String, Refused> {
         let mut set = SavedSet { name: name(&set.name)?, scope: scope(set.scope)? };
         self.resolve_collections(user, &mut set.scope).await?;
-        if self.store.saved_sets(user).await?.iter().filter(|other| other.name != set.name).count() >= MAX_SAVED_SETS {
+        let saved = self.store.saved_sets(user).await?;
+        if !may_replace && saved.iter().any(|other| other.name == set.name) {
+            let message = "You have a set of that name. Save again to replace it, or choose another name.";
+            return Err(Refused::invalid("name_taken", message));
+        }
+        if saved.iter().filter(|other| other.name != set.name).count() >= MAX_SAVED_SETS {
             let message = format!("At most {MAX_SAVED_SETS} sets can be saved. Delete one under Settings.");
             return Err(Refused::invalid("too_many_sets", message));
         }

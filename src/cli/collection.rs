@@ -56,7 +56,13 @@ pub async fn run(app: &App, command: Command) -> Outcome {
             }
         }
         Command::Create { name, folder, local_only } => {
-            drop(app.add_collection(user, NewCollection { name, folder, local_only }).await?)
+            let made = app.add_collection(user, NewCollection { name, folder, local_only }).await?;
+            let next = if made.folder.is_some() {
+                "Its folder is read when you ask"
+            } else {
+                "Fill it with `ibid collection add`"
+            };
+            eprintln!("Made {}. {next}.", made.name);
         }
         Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
         Command::Remove { name, file } => app.remove_document(user, &id(&name).await?, &file).await?,

@@ -54,9 +54,12 @@ impl Turn {
         answer.sources.iter_mut().for_each(|source| source.copies.retain(is_public));
         self.question.without.retain(is_public);
         self.question.scope.collections.clear();
-        // Research within documents makes its later searches of their words.
-        let is_public = !answer.uses_documents() && self.question.scope.within != Within::Documents;
-        (answer.status != Status::Running && is_public).then_some(self)
+        (answer.status != Status::Running && !self.draws_on_documents()).then_some(self)
+    }
+
+    /// Research within documents makes its later searches of their words, even if it quotes none.
+    pub fn draws_on_documents(&self) -> bool {
+        self.answer.uses_documents() || self.question.scope.within == Within::Documents
     }
 
     /// A suggestion may be sent to a search provider, so none is made from the words of the user's documents.

@@ -27,7 +27,7 @@ impl Asking<'_> {
         }
         self.emit(Event::Progress(Progress::Writing { model: None }));
         let sources = self.present(findings, self.pipeline.evidence_tokens);
-        let sentences = quotes::answer(&self.pipeline.models, &self.words, &self.brief, &sources).await;
+        let sentences = quotes::answer(&self.pipeline.models, self.subject(), &self.brief, &sources).await;
         if sentences.is_empty() {
             return self
                 .decline("not_in_sources", "No passage fits the room for evidence. Raise IBID_EVIDENCE_TOKENS.");

@@ -75,7 +75,8 @@ impl Asking<'_> {
         let (mut candidates, mut pending): (HashMap<String, Candidate>, _) = (HashMap::new(), 0);
         for shelf in self.shelves {
             let (attached, collections) = shelf.await_attachments().await?;
-            let Matches { by_words, mut by_meaning } = shelf.store.search(&collections, probe.clone()).await?;
+            let searched = if self.is_overview { &[] } else { &collections[..] };
+            let Matches { by_words, mut by_meaning } = shelf.store.search(searched, probe.clone()).await?;
             by_meaning.retain(|found| found.score >= LEAST_COSINE);
             let mut add = |place: Arc<Place>, score: f32, similar: Option<(usize, f32)>| {
                 let new = Candidate { shelf, place, score: 0.0, similar: Vec::new() };

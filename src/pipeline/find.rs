@@ -11,7 +11,6 @@ use crate::{
     net::DomainFilter,
     search::Query,
     text::{self, dates, terms},
-    write::follow_up,
 };
 
 const MAX_NAMED_PAGES: usize = 10;
@@ -75,7 +74,7 @@ impl Asking<'_> {
         };
         leads.documents.retain(|document| !self.question.without.contains(&document.url));
         // "Summarise this page" is not about the pages before it.
-        leads.reused = if self.is_only_about(named) { Vec::new() } else { reused };
+        leads.reused = if self.is_only_about(named) || self.is_overview { Vec::new() } else { reused };
         Ok(leads)
     }
 
@@ -88,11 +87,9 @@ impl Asking<'_> {
         !named.is_empty() && terms::term_set(&self.words).len() < 3
     }
 
-    /// "Summarise this" with a file attached is no query.
     fn wants_the_web(&self) -> bool {
-        let is_about_files = self.is_pointed(&[]) && follow_up::keywords(&self.words).is_empty();
         self.question.scope.within != Within::Documents
-            && !is_about_files
+            && !self.is_overview
             && !self.pipeline.searcher.names(self.question.scope.focus).is_empty()
     }
 

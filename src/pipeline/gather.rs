@@ -59,7 +59,7 @@ impl Asking<'_> {
         let reused_urls: Vec<String> = reused.iter().map(|page| page.url.clone()).collect();
         let pages = [documents, reused].concat();
         let mut pile = Pile { asking: self, hits, waiting, pages, snippets: Vec::new(), unreadable: 0 };
-        let mut ranker = Ranker::new(&pipeline.models, &self.words, self.brief.language, self.chat.is_some());
+        let mut ranker = Ranker::new(&pipeline.models, self.subject(), self.brief.language, self.chat.is_some());
         let mut relevance = None;
         pile.report();
         while !pile.waiting.is_empty() {
@@ -103,7 +103,10 @@ impl Asking<'_> {
         self.emit(Event::Progress(Progress::Ranking));
         let has_pages = !pile.pages.is_empty();
         let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
-        let ranking = ranker.rank(&evidence).await;
+        let mut ranking = ranker.rank(&evidence).await;
+        if !self.is_pointed(&[]) {
+            ranking.drop_stray_documents(&evidence);
+        }
         if !has_pages && pile.unreadable > 0 && ranking.relevance < Relevance::Fair {
             return Err(Problem::new(
                 "pages_unreadable",

@@ -74,6 +74,8 @@ struct Asking<'a> {
     question: &'a Question,
     /// The question as it stands alone, without the addresses in it.
     words: String,
+    /// Whether it points at a page or a file, and names no subject, as in "Summarise this".
+    is_overview: bool,
     brief: Brief<'a>,
     chat: Option<&'a Chat>,
     shelves: &'a [Shelf],
@@ -135,7 +137,9 @@ impl Pipeline {
         let Background { instructions, earlier, pages, shelves, is_search } = background;
         let chat = self.chat_for(question);
         let (words, named) = find::split_addresses(&question.text);
-        let rewritten = if named.is_empty() { thread::rewritten(chat, &words, &earlier, &emit).await } else { None };
+        let has_files = shelves.iter().any(|shelf| shelf.attachments().is_some());
+        let stands_alone = !named.is_empty() || (has_files && follow_up::is_only_about_a_file(&words));
+        let rewritten = if stands_alone { None } else { thread::rewritten(chat, &words, &earlier, &emit).await };
         rewritten.iter().for_each(|question| emit(Event::Rewritten { question: question.clone() }));
         let words = rewritten.clone().unwrap_or(words);
         // A question that is asked again may be answered in the same words, and "Tell me more" may not.
@@ -152,6 +156,7 @@ impl Pipeline {
         let asking = Asking {
             pipeline: self,
             question,
+            is_overview: (has_files || !named.is_empty()) && follow_up::keywords(&words).is_empty(),
             words,
             brief,
             chat,
@@ -198,6 +203,11 @@ impl Pipeline {
 impl Asking<'_> {
     fn emit(&self, event: Event) {
         self.listener.emit(event);
+    }
+
+    /// What passages are matched with. With nothing, they stand in their sources' order.
+    fn subject(&self) -> &str {
+        if self.is_overview { "" } else { &self.words }
     }
 
     /// Chooses what fits the budget, and numbers its sources from 1.

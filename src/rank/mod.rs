@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 pub use pack::{ROOMY_TOKENS, pack};
 
 use crate::{
-    domain::{Document, Evidence, Passage},
+    domain::{Document, Evidence, Origin, Passage},
     models::{ModelError, Models, cosine},
     text::{self, language::Language, quoting, terms},
 };
@@ -39,6 +39,9 @@ const SENTENCE_WEIGHT: f32 = 0.4;
 const COSINE_WEIGHT: f32 = 1.5;
 const PRIOR_WEIGHT: f32 = 0.1;
 const RERANK_WEIGHT: f32 = 0.25;
+/// Where the web answers, a document must have a passage this high in the ranking, and not ruled out by the reranker.
+const DOCUMENT_PLACES: usize = 12;
+const RULED_OUT: f32 = -5.0;
 /// The models read only the start of a long question.
 const QUESTION_CHARS: usize = 400;
 
@@ -108,6 +111,21 @@ impl Ranking {
         placed.sort_by_key(|(place, _)| *place);
         Self { passages: placed.into_iter().map(|(_, scored)| scored).collect(), relevance, degraded: None }
     }
+
+    /// An answer that was given a document cannot be shared or followed up as freely, so none goes in as mere filling.
+    pub fn drop_stray_documents(&mut self, found: &[Evidence]) {
+        let is_own = |scored: &Scored| found[scored.evidence].origin == Origin::Document;
+        if self.relevance == Relevance::Strong && !self.passages.first().is_some_and(is_own) {
+            let leading = self.passages.iter().take(DOCUMENT_PLACES);
+            let is_relevant = |scored: &&Scored| {
+                scored
+                    .rerank
+                    .map_or(scored.coverage >= 0.5 || scored.cosine >= Some(PARAPHRASE), |score| score > RULED_OUT)
+            };
+            let kept: HashSet<usize> = leading.filter(is_relevant).map(|scored| scored.evidence).collect();
+            self.passages.retain(|scored| !is_own(scored) || kept.contains(&scored.evidence));
+        }
+    }
 }
 
 /// Ranks for one question, again and again as pages arrive, without repeating the models' work.
@@ -145,9 +163,10 @@ impl<'a> Ranker<'a> {
             found,
             if english && self.is_for_a_model { EMBEDDED_FOR_A_MODEL } else { EMBEDDED },
         );
-        let is_sure = english && self.is_for_a_model && self.leaders_answer(found, &mut passages).await;
+        let has_subject = !self.question.is_empty();
+        let is_sure = has_subject && english && self.is_for_a_model && self.leaders_answer(found, &mut passages).await;
         let mut degraded = None;
-        if !passages.is_empty() {
+        if !passages.is_empty() && has_subject {
             let embedded = passages.len().min(if is_sure { EMBEDDED_WHEN_SURE } else { usize::MAX });
             degraded = self.embed(english, found, &mut passages[..embedded]).await.err();
             if english && !is_sure {

@@ -15,8 +15,10 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request},
+    extract::{DefaultBodyLimit, Request, State},
+    http::{HeaderMap, Method, StatusCode, header::ACCEPT},
     middleware,
+    response::{IntoResponse, Redirect, Response},
     routing::{get, post},
     serve::Listener,
 };
@@ -96,6 +98,16 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { tokio::join!(app.drain(), connections.join_all()) }).await;
 }
 
+/// A browser comes here by opening the address that a form was sent to.
+async fn wrong_method(State(server): Shared, method: Method, headers: HeaderMap) -> Response {
+    let wants_a_page = headers.get(ACCEPT).is_some_and(|kinds| kinds.as_bytes().starts_with(b"text/html"));
+    if method == Method::GET && wants_a_page {
+        return Redirect::to(&format!("{}/", server.app.settings.server.base_path)).into_response();
+    }
+    let message = "This route does not take this method. Use one that the Allow header names.";
+    error::Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", message).into_response()
+}
+
 fn router(server: Arc<Server>) -> Router {
     pages::router(&server)
         .route("/assets/{version}/{name}", get(assets::asset).layer(CompressionLayer::new()))
@@ -105,7 +117,7 @@ fn router(server: Arc<Server>) -> Router {
         .merge(compatible::router())
         .nest("/api/v1", api::router())
         .fallback(pages::not_found)
-        .method_not_allowed_fallback(api::wrong_method)
+        .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::max(server.app.settings.server.max_request_bytes))
         .layer(RequestBodyTimeoutLayer::new(SILENCE_TIMEOUT))
         .layer(middleware::from_fn_with_state(server.clone(), guard::guard))

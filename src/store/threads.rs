@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, query, query_as};
 
-use super::{Store, Stored, ago, new_id, now, searchable, time};
-use crate::domain::{Share, Thread, ThreadSummary, User};
+use super::{Store, Stored, ago, new_id, now, searchable, time, title_for};
+use crate::domain::{Question, Share, Thread, ThreadSummary, User};
 
 const SEARCHED_WORDS: usize = 12;
 /// Deleting goes in batches, so that it does not keep answers from being saved.
@@ -61,6 +61,14 @@ impl Store {
         let update = query("UPDATE threads SET title = $3, words = $4 WHERE id = $1 AND owner = $2");
         let update = update.bind(id).bind(&user.id).bind(title).bind(searchable(title));
         Ok(update.execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// A title that nobody chose follows its question. A shared one stays, as the link does not show the new question.
+    pub async fn retitle(&self, id: &str, old: &Question, new: &Question) -> Stored<()> {
+        let update = query("UPDATE threads SET title = $3, words = $4 WHERE id = $1 AND title = $2 AND share IS NULL");
+        let title = title_for(new);
+        update.bind(id).bind(title_for(old)).bind(&title).bind(searchable(&title)).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// Makes a link, or extends the present one to the turns since.

@@ -18,6 +18,21 @@ pub fn escaped(text: &str) -> String {
     escaped
 }
 
+/// For one line of a source, in which a pair of single backticks marks code.
+pub fn escaped_around_code(line: &str) -> String {
+    let pieces: Vec<&str> = line.split('`').collect();
+    if pieces.len().is_multiple_of(2) || line.contains("``") {
+        return escaped(line);
+    }
+    let pieces = pieces.into_iter().enumerate();
+    pieces.map(|(at, piece)| if at % 2 == 0 { escaped(piece) } else { format!("`{piece}`") }).collect()
+}
+
+pub fn fenced(code: &str) -> String {
+    let fence = "`".repeat(3.max(1 + code.split(|c| c != '`').map(str::len).max().unwrap_or(0)));
+    format!("{fence}\n{code}\n{fence}\n")
+}
+
 pub fn unescaped(markdown: &str) -> String {
     let mut chars = markdown.chars();
     std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()

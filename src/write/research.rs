@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt::Write, sync::LazyLock};
 
 use regex::Regex;
 
-use super::follow_up::{keywords, names, unlabelled};
+use super::follow_up::{QUESTION_WORDS, keywords, names, unlabelled};
 use crate::{
     models::chat::Prompt,
     text::{self, sentences, terms},
@@ -28,7 +28,7 @@ static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
     let opening = r"compare|(?:what(?: is|'s| are) the )?differences? between|how do";
     let pair = r"(?<first>.+?) (?:and|with|to|versus|vs\.?) (?<second>.+?)(?: (?:differ|compare))?";
     Regex::new(&format!(
-        r"(?i)^(?<opening>(?:{opening}) )?{pair}(?: (?:on|in terms of|in|for|by) (?<aspect>.+?))?[.?]?$"
+        r"(?i)^(?<opening>(?:{opening}) )?{pair}(?: (?<link>on|in terms of|in|for|by) (?<aspect>.+?))?[.?]?$"
     ))
     .expect("a valid pattern")
 });
@@ -82,33 +82,51 @@ fn fresh(candidates: impl IntoIterator<Item = String>, asked: &[&str], most: usi
     candidates.into_iter().filter(is_new).take(most).collect()
 }
 
-/// The sides of a comparison, or the several questions in one.
+/// The several questions in one, with a comparison as its sides.
 fn parts(question: &str) -> Vec<String> {
-    let lowercase = question.to_lowercase();
-    let compares = ["compar", "differ", " vs", " versus "].iter().any(|word| lowercase.contains(word));
-    if let Some(found) = COMPARISON.captures(question).filter(|_| compares && text::word_count(question) <= MOST_WORDS)
-    {
-        let aspect = found.name("aspect").map(|aspect| format!(": {}", aspect.as_str())).unwrap_or_default();
-        return found["first"]
-            .split(',')
-            .chain([&found["second"]])
-            .map(|side| format!("{}{aspect}", side.trim()))
-            .collect();
+    let clauses = sentences::sentences(question).flat_map(|sentence| sentence.split(", and "));
+    let mut clauses: Vec<String> = clauses.map(str::to_owned).collect();
+    // The last of three sides may follow a comma too.
+    if clauses.get(1).is_some_and(|second| clauses[0].contains(", ") && !opens_a_question(second)) {
+        let second = clauses.remove(1);
+        clauses[0] += &format!(" and {second}");
     }
-    let clauses: Vec<&str> = sentences::sentences(question).flat_map(|sentence| sentence.split(", and ")).collect();
-    let subject = names(clauses.first().unwrap_or(&"")).join(" ");
-    let alone = |clause: &&str| {
-        if names(clause).is_empty() && !subject.is_empty() {
-            format!("{subject}: {clause}")
-        } else {
-            (*clause).to_owned()
-        }
+    let Some((first, later)) = clauses.split_first() else { return Vec::new() };
+    let (mut parts, subject) = match sides(first) {
+        Some(sides) => (sides, keywords(first)),
+        None => (vec![first.clone()], names(first).join(" ")),
     };
-    clauses.iter().map(alone).collect()
+    for clause in later {
+        let stands_alone = subject.is_empty() || !names(clause).is_empty();
+        parts.extend(
+            sides(clause)
+                .unwrap_or_else(|| vec![if stands_alone { clause.clone() } else { format!("{subject}: {clause}") }]),
+        );
+    }
+    parts
+}
+
+fn opens_a_question(clause: &str) -> bool {
+    terms::words(clause).next().is_some_and(|word| QUESTION_WORDS.contains(&word.to_lowercase().as_str()))
+}
+
+fn compares(question: &str) -> bool {
+    ["compar", "differ", " vs", " versus "].iter().any(|word| question.to_lowercase().contains(word))
+}
+
+fn sides(clause: &str) -> Option<Vec<String>> {
+    let found = COMPARISON.captures(clause).filter(|_| compares(clause) && text::word_count(clause) <= MOST_WORDS)?;
+    let link = if found.name("link").is_some_and(|link| link.as_str() == "in") { " in" } else { ":" };
+    let aspect = found.name("aspect").map(|aspect| format!("{link} {}", aspect.as_str())).unwrap_or_default();
+    Some(found["first"].split(',').chain([&found["second"]]).map(|side| format!("{}{aspect}", side.trim())).collect())
 }
 
 /// Searches for the names that the notes bring in, with whatever the question asks that their sentence leaves open.
 pub fn leads(question: &str, asked: &[&str], notes: &[String]) -> Vec<String> {
+    // A comparison names all its subjects, and other names lead away from them.
+    if sentences::sentences(question).any(|sentence| sides(sentence).is_some()) {
+        return Vec::new();
+    }
     let (wanted, subjects) = (terms::term_set(question), terms::term_set(&names(question).join(" ")));
     let searched = terms::term_set(&asked.join(" "));
     let mut found: Vec<(f32, String)> = Vec::new();
@@ -148,6 +166,11 @@ mod tests {
             (
                 "Who built the Elm Bridge, and how long is it?",
                 &["Who built the Elm Bridge", "Elm Bridge: how long is it?"],
+            ),
+            ("Compare Dover, Hull, and Leith", &["Dover", "Hull", "Leith"]),
+            (
+                "Compare ferries and trains in Norway, and when is each cheaper?",
+                &["ferries in Norway", "trains in Norway", "ferries trains Norway: when is each cheaper?"],
             ),
             ("Why do cats and dogs shed?", &[]),
         ] {

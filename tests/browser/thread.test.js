@@ -113,6 +113,19 @@ test("controls are saved as a set, stay with the thread, and a private question 
   assertClean();
 });
 
+test("a question keeps its lines, when typed and when edited", async (t) => {
+  const { page, assertClean } = await open(t, { settings: NO_MODEL });
+  await page.waitForLoadState("networkidle");
+  await page.keyboard.type("What causes the ocean tides?");
+  await page.keyboard.press("Shift+Enter");
+  await page.keyboard.type("</textarea> & why?");
+  await page.keyboard.press("Enter");
+  await answered(page);
+  await page.getByText("Edit", { exact: true }).click();
+  assert.equal(await page.getByLabel("Edited question").inputValue(), "What causes the ocean tides?\n</textarea> & why?");
+  assertClean();
+});
+
 test("related questions arrive after the answer, and one click asks", async (t) => {
   const { web, page, ask, assertClean } = await open(t);
   web.suggestions = "- Does the Sun also cause tides?";

@@ -154,6 +154,22 @@ async fn an_attachment_belongs_to_its_thread_alone() {
 }
 
 #[tokio::test]
+async fn a_collection_stays_out_of_answers_that_are_not_about_it() {
+    let (_web, ibid) = tides(&[]).await;
+    let note = b"This file says what causes the printer to jam: a summary of the faults is on its lid.";
+    ibid.collection(json!({"name": "Office"}), &[("printer.txt", note)]).await;
+    let first = ibid.ask(QUESTION).await;
+    assert_eq!(origins(&first), ["page"]);
+    let form = [
+        ("q", &b"Summarise this file"[..]),
+        ("thread", text(&first["thread"]).as_bytes()),
+        ("cove.txt", SECRET.as_bytes()),
+    ];
+    let summary = ibid.answer_after(ibid.send_parts("/answers", &form).await).await;
+    assert_eq!(each(&summary["sources"], "site"), ["cove.txt"]);
+}
+
+#[tokio::test]
 async fn a_file_cannot_run_in_ibids_origin_and_uploads_have_a_limit() {
     let (_web, ibid) = tides(&[("IBID_UPLOADS_MB", "0.001")]).await;
     let page = format!("<script>alert(1)</script><p onclick='alert(2)'>{FACT}</p>");

@@ -74,6 +74,7 @@ async fn editing_and_leaving_out_a_source_make_new_versions_of_the_turn() {
     let edited =
         ibid.answer_to_form("/answers", &[("replaces", text(&without["id"])), ("q", "Why do tides rise?")]).await;
     assert!(edited["rewritten"].is_null());
+    assert_eq!(ibid.thread(text(&first["thread"])).await["title"], "Why do tides rise?");
 
     let turns = ibid.thread(text(&first["thread"])).await["turns"].take();
     assert_eq!((&turns[0]["answer"], &turns[1]["answer"]), (&edited, &later));
@@ -130,6 +131,8 @@ async fn a_saved_set_narrows_the_search_and_the_threads_pages_too() {
     web.results(&[web.page("/moon", paragraph_page(FACT)), other.page("/sun", paragraph_page(OTHER_FACT))]);
     let fields = [("q", "kept"), ("set_name", " Tide  tables"), ("include", "http://127.0.0.2/x; example.org")];
     assert_has(ibid.submit("/sets", &fields).await.text().await.unwrap(), r#"value="kept""#);
+    let twin = [("set_name", "Tide tables"), ("include", "example.com")];
+    assert_has(ibid.submit("/sets", &twin).await.text().await.unwrap(), "Save again to replace it");
     assert_has(ibid.page("/settings").await, "only 127.0.0.2, example.org");
 
     let first = ibid.ask(QUESTION).await;

@@ -56,7 +56,7 @@ impl<'a> Research<'a> {
         let mut asking = self.asking.clone();
         if question != asking.words {
             (asking.brief.question, asking.brief.rewritten, asking.brief.earlier) = (question, None, &[]);
-            asking.words = question.to_owned();
+            (asking.words, asking.is_overview) = (question.to_owned(), false);
         }
         asking
     }

@@ -197,14 +197,6 @@ pub async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {
         .map_err(|problem| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &problem.code, problem.message))
 }
 
-pub async fn wrong_method() -> Refusal {
-    Refusal::new(
-        StatusCode::METHOD_NOT_ALLOWED,
-        "wrong_method",
-        "This route does not take this method. Use one that the Allow header names.",
-    )
-}
-
 fn event_stream(events: impl Stream<Item = (usize, Event)> + Send + 'static) -> Response {
     let events = events.map(|(number, event)| {
         let (name, data) = event.to_wire();

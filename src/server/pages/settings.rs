@@ -63,7 +63,8 @@ pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> P
     if let Some(name) = &ask.set {
         scope.add(visit.app.saved_set(&visit.user, name).await?);
     }
-    match visit.app.save_set(&visit.user, SavedSet { name: fields.set_name.clone(), scope }).await {
+    let set = SavedSet { name: fields.set_name.clone(), scope };
+    match visit.app.save_set(&visit.user, set, fields.change.as_ref() == Some(&fields.set_name)).await {
         Ok(name) => {
             (ask.set, ask.question.scope) = (Some(name), Scope::default());
             visit.home(&ask, "", None).await

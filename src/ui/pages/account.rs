@@ -52,7 +52,7 @@ pub fn page(site: &Site, own: &Own, error: Option<String>) -> String {
             <div class="bar"><p>{who}</p><div class="tools">{admin}{leaving}</div></div>
             {error_notice(error)}
             {own.name.is_some().then(|| tokens(site, own))}
-            {own.has_password.then(|| password(site))}
+            {own.has_password.then(|| password(site, own))}
             {data(site, own)}
         }
         .into_any()
@@ -88,11 +88,13 @@ fn tokens(site: &Site, own: &Own) -> AnyView {
     .into_any()
 }
 
-fn password(site: &Site) -> AnyView {
+fn password(site: &Site, own: &Own) -> AnyView {
     view! {
         <section class="part">
             <h2>"Password"</h2>
             <form class="stack" method="post" action=site.posting("/account/password")>
+                // It tells a password manager which entry to change.
+                <input type="text" value=own.name.clone() autocomplete="username" hidden />
                 {password_field("Present password", "old", "current-password")}
                 {password_field("New password, of ten characters or more", "new", "new-password")}
                 <div><button class="quiet">"Change it, and sign out elsewhere"</button></div>

@@ -5,6 +5,8 @@ use leptos::prelude::*;
 use super::{Site, collections::ACCEPTED, hidden};
 use crate::domain::{Focus, Length, Mode, Question, Recency, Scope, Within};
 
+const ONE_LINE_BYTES: usize = 60;
+
 /// What this user can choose among.
 #[derive(Clone, Default)]
 pub struct Choices {
@@ -34,13 +36,17 @@ pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question:
     };
     let is_new = matches!(purpose, Purpose::New { .. });
     let key = (!matches!(purpose, Purpose::Edit(_))).then_some("/");
-    let text_box = view! {
-        <div class="box">
+    // Only in an input does Enter ask without scripts, so it is a text area only when the text needs one.
+    let field = if question.text.contains('\n') || question.text.len() > ONE_LINE_BYTES {
+        view! { <textarea name="q" aria-label=label dir="auto" required autofocus=is_new data-key=key>{super::for_textarea(&question.text)}</textarea> }.into_any()
+    } else {
+        view! {
             <input type="text" name="q" value=question.text.clone() placeholder=placeholder aria-label=label dir="auto"
                 required autofocus=is_new autocomplete="off" enterkeyhint="search" data-key=key />
-            <button>"Ask"</button>
-        </div>
+        }
+        .into_any()
     };
+    let text_box = view! { <div class="box">{field}<button>"Ask"</button></div> };
     let controls = controls(site, choices, purpose, question, set);
     view! { <form class="ask" method="post" enctype="multipart/form-data" action=site.posting("/answers")>{place}{text_box.into_any()}{controls}</form> }
         .into_any()
@@ -185,6 +191,7 @@ fn sites(scope: &Scope) -> AnyView {
 fn saving(site: &Site, name: &str) -> AnyView {
     view! {
         <div class="row">
+            {hidden("change", name)}
             <label class="field">"Save these as a set named"<input type="text" name="set_name" value=name.to_owned() autocomplete="off" data-submits="save-set" /></label>
             <button class="quiet" id="save-set" formaction=site.posting("/sets") formenctype="application/x-www-form-urlencoded" formnovalidate>"Save set"</button>
         </div>

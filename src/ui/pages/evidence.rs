@@ -17,7 +17,8 @@ pub fn evidence(view: &View, answer: &Answer) -> AnyView {
     if answer.sources.is_empty() {
         return ().into_any();
     }
-    let sources: Vec<_> = answer.sources.iter().map(|each| source(view, answer, each)).collect();
+    let (cited, others): (Vec<_>, Vec<_>) = answer.sources.iter().partition(|each| answer.cites(each.n));
+    let sources: Vec<_> = cited.into_iter().chain(others).map(|each| source(view, answer, each)).collect();
     view! {
         <div class="evidence" id=id(answer) popover="auto" role="group" aria-label="Evidence">
             <div class="panel" tabindex="-1" data-key="e">

@@ -19,8 +19,9 @@ use leptos::prelude::*;
 
 pub use controls::Choices;
 
-const SHORTCUTS: [(&str, &str); 7] = [
+const SHORTCUTS: [(&str, &str); 8] = [
     ("/", "Go to the question box"),
+    ("Shift Enter", "Start a new line in it"),
     ("n", "New thread"),
     ("h", "History"),
     ("c", "Copy the last answer"),
@@ -114,7 +115,7 @@ fn masthead(site: &Site) -> AnyView {
                 <a href=format!("{}/history", site.base) data-key="h">"History"</a>
                 <a href=format!("{}/collections", site.base)>"Documents"</a>
                 <a href=format!("{}/settings", site.base)>"Settings"</a>
-                <button class="link scripted keyboard" popovertarget="shortcuts" data-key="?">"Keys"</button>
+                <button class="link scripted keyboard" popovertarget="shortcuts" data-key="?">"Shortcuts"</button>
             </nav>
             <dl id="shortcuts" popover="auto">{keys}</dl>
         </header>
@@ -131,6 +132,11 @@ fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> AnyVie
 
 fn error_notice(message: Option<String>) -> AnyView {
     message.map(|message| view! { <p class="notice error" role="alert">{message}</p> }).into_any()
+}
+
+/// The renderer leaves the content of that element unescaped.
+fn for_textarea(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 fn hidden(name: &'static str, value: impl ToString) -> AnyView {

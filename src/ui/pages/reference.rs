@@ -43,8 +43,9 @@ pub fn page(site: &Site, document: &Value) -> String {
 }
 
 fn operation(path: &str, method: &str, about: &Value) -> AnyView {
-    let line =
-        |label: String, schema: &Value, note: String| view! { <li>{label}": "{kind(schema)}" "{note}</li> }.into_any();
+    let line = |label: String, schema: &Value, note: String| {
+        view! { <li>{label}": "{kind(schema)}" "<span class="hint">{note}</span></li> }.into_any()
+    };
     let parameters = items(&about["parameters"])
         .filter(|each| each["in"] != "path")
         .map(|each| line(words(&each["name"]), &each["schema"], words(&each["description"])));

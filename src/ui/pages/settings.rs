@@ -12,12 +12,10 @@ pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<R
             Some(Ok(())) => view! { <span role="status">"Saved."</span> }.into_any(),
             failure => error_notice(failure.and_then(Result::err)),
         };
-        // The renderer leaves the content of this element unescaped.
-        let escaped = instructions.replace('&', "&amp;").replace('<', "&lt;");
         let form = view! {
             <form class="stack" method="post" action=site.posting("/settings")>
                 <label class="field">"The model is given these with every question."
-                    <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{escaped}</textarea>
+                    <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{super::for_textarea(instructions)}</textarea>
                 </label>
                 <div class="row"><button>"Save"</button>{outcome}</div>
             </form>

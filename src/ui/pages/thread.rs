@@ -10,6 +10,7 @@ use super::{
 use crate::{
     domain::{Mode, Question, Status, Thread, Turn},
     export::Format,
+    text,
     ui::{answer, prose::prose},
 };
 
@@ -144,9 +145,12 @@ fn bar(view: &View, thread: &Thread) -> AnyView {
 fn sharing(view: &View, thread: &Thread) -> AnyView {
     let button = |path: &str, label| action(format!("{}/{path}{}", view.root, view.site.proof), label, ().into_any());
     let withheld = thread
-        .answers()
-        .any(|answer| answer.uses_documents())
-        .then(|| view! { <p>"Answers that draw on your documents are left out."</p> });
+        .best_versions()
+        .filter(|turn| turn.draws_on_documents())
+        .map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50)));
+    let withheld = Some(withheld.collect::<Vec<_>>().join(", ")).filter(|questions| !questions.is_empty());
+    let withheld =
+        withheld.map(|questions| view! { <p>"Answers that draw on your documents are left out: "{questions}</p> });
     let Some(share) = &thread.share else {
         let offer = "Anyone with the link can read this thread as it is now, with its evidence.";
         return menu("Share", view! { <p>{offer}</p>{withheld}{button("share", "Make a link")} }.into_any());

@@ -4,7 +4,7 @@ mod subject;
 
 use std::{collections::HashSet, fmt::Write};
 
-pub use subject::{carried_over, keywords, names};
+pub use subject::{QUESTION_WORDS, carried_over, is_only_about_a_file, keywords, names};
 
 use crate::{
     domain::Answer,

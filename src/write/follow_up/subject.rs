@@ -18,11 +18,13 @@ const MORE: &str = "tell me more explain elaborate expand in on about that this 
 const EMPTY_WORDS: &str = "tell more explain describe compare list define show elaborate detail details example examples \
     please give else mean know summarise summarize summary page article file files document documents attached attachment say says cause causes caused work works make makes made \
     happen happens get gets best use used need";
-const QUESTION_WORDS: [&str; 12] =
-    ["who", "what", "when", "where", "why", "how", "is", "are", "do", "does", "did", "can"];
+pub const QUESTION_WORDS: [&str; 13] =
+    ["who", "what", "which", "when", "where", "why", "how", "is", "are", "do", "does", "did", "can"];
 const KEYWORDS: usize = 6;
 /// A question of which the last turn's passages hold this much is about them.
 const FAMILIAR: f32 = 0.65;
+/// One with more terms has a subject of its own.
+const FAMILIAR_TERMS: usize = 2;
 
 /// None if the question stands alone.
 pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
@@ -43,7 +45,8 @@ pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
             });
         }
     }
-    let is_familiar = names(question).is_empty() && (own.is_empty() || terms::coverage(&own, &last.terms) >= FAMILIAR);
+    let is_familiar = names(question).is_empty()
+        && (own.is_empty() || (own.len() <= FAMILIAR_TERMS && terms::coverage(&own, &last.terms) >= FAMILIAR));
     let subject = subject(earlier, pronoun.is_some_and(|word| PEOPLE.contains(&&*word.to_lowercase())))?;
     let names_it = terms::coverage(&terms::term_set(&subject), &own) >= 0.5;
     if names_it || !(opener.is_some() || pronoun.is_some() || is_familiar) {
@@ -57,6 +60,13 @@ pub fn carried_over(question: &str, earlier: &[Exchange]) -> Option<String> {
         }
         None => format!("{subject}: {question}"),
     })
+}
+
+/// As in "Summarise this file".
+pub fn is_only_about_a_file(question: &str) -> bool {
+    let names_a_file =
+        |word: &str| ["file", "document", "attach"].iter().any(|stem| word.to_lowercase().starts_with(stem));
+    keywords(question).is_empty() && terms::words(question).any(names_a_file)
 }
 
 pub fn own_terms(question: &str) -> HashSet<u32> {
@@ -103,10 +113,15 @@ fn subject(earlier: &[Exchange], is_person: bool) -> Option<String> {
     // In "the rules of ownership in Rust", the name is only where the subject is.
     let is_setting =
         named.iter().all(|name| ["in", "at"].iter().any(|word| opening.question.contains(&format!(" {word} {name}"))));
+    // In "Who owns the server?", the verb is no part of the subject.
+    let about = match opening.question.splitn(4, ' ').collect::<Vec<_>>()[..] {
+        ["Who" | "who", _, "the", rest] => keywords(rest),
+        _ => keywords(&opening.question),
+    };
     let choices = [
         in_answer.filter(|_| is_person && !is_who_is && (asked_who || named.is_empty())).unwrap_or_default().to_owned(),
-        if is_setting { keywords(&opening.question) } else { named.join(" ") },
-        keywords(&opening.question),
+        if is_setting { about.clone() } else { named.join(" ") },
+        about,
         text::shortened(&last.title, 80),
     ];
     choices.into_iter().find(|subject| !subject.is_empty())
@@ -174,6 +189,8 @@ mod tests {
             (range, "When is it largest?", Some("When is tidal range Avonmouth largest?")),
             (range, "And at Dover?", Some("What is the tidal range at Dover?")),
             (german, "Wie hoch ist die Maut?", Some("Ulmenbrücke gebaut: Wie hoch ist die Maut?")),
+            (("Who owns the corner shop?", ""), "What is its rent?", Some("What is corner shop's rent?")),
+            (tides, "What pulls water in plants?", None),
             (bridge, "What is photosynthesis?", None),
             (bridge, "How long does it take to boil an egg?", None),
             (bridge, "What is a neap tide, and why is it low?", None),

@@ -2,13 +2,19 @@
 
 mod choose;
 
-use std::{collections::HashSet, ops::Range};
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
+
+use regex::Regex;
 
 use super::prompt::Brief;
 use crate::{
     domain::{BlockKind, Document, Evidence, Part, Sentence, Verdict},
     models::{Models, cosine},
-    text::{self, markdown::escaped, quoting, sentences, terms},
+    text::{
+        self,
+        markdown::{escaped_around_code, fenced},
+        quoting, sentences, terms,
+    },
 };
 
 const CANDIDATES: usize = 28;
@@ -20,6 +26,12 @@ const COVERAGE_WEIGHT: f32 = 3.0;
 /// Each word past the easy ones counts against a sentence.
 const EASY_WORDS: usize = 35;
 const LENGTH_COST: f32 = 0.07;
+/// With no question to answer, a text's opening says the most about it.
+const LATENESS_COST: f32 = 6.0;
+const CODE_WORDS: usize = 40;
+
+static CAPTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(listing|figure|table) \d[\d.-]*(:| shows)").expect("a valid pattern"));
 
 struct Candidate {
     source: usize,
@@ -46,8 +58,11 @@ pub async fn answer(models: &Models, question: &str, brief: &Brief<'_>, sources:
         .iter()
         .map(|candidate| format!("{}\n{}", candidate.heading, candidate.text).trim_start().to_owned())
         .collect();
-    // Without a model the order so far stands, and ranking has already said why.
-    let scores = relevance(models, text::first_chars(question, 400), english, texts).await.unwrap_or_default();
+    let scores = match question {
+        "" => candidates.iter().map(|candidate| -LATENESS_COST * (1.0 + candidate.units.start as f32).ln()).collect(),
+        // Without a model the order so far stands, and ranking has already said why.
+        _ => relevance(models, text::first_chars(question, 400), english, texts).await.unwrap_or_default(),
+    };
     candidates.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.score += score);
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
     choose::choose(candidates, sources, length)
@@ -115,14 +130,27 @@ fn list_around(document: &Document, unit: usize) -> Option<Range<usize>> {
         .filter(|units| is_list(document, units) && items <= LIST_UNITS && words <= LIST_WORDS)
 }
 
-/// The unit, with its short list or the sentence that it leans on.
+/// The unit, with its short list, its code, or the sentence that it leans on.
 fn standing_alone(document: &Document, unit: usize) -> Range<usize> {
     if let Some(list) = list_around(document, unit) {
         return list;
     }
+    // A command is no use, or worse, without what it is for.
+    if let Some(start) = (unit.saturating_sub(1)..=unit).find(|&start| introduces_code(document, start)) {
+        return start..start + 2;
+    }
     let is_prose = |unit| document.unit_kind(unit) == BlockKind::Paragraph || is_item(document, unit);
     let leans = unit > 0 && is_prose(unit) && is_prose(unit - 1) && sentences::leans_back(document.unit_text(unit));
     unit - usize::from(leans)..unit + 1
+}
+
+/// Whether the unit ends in a colon, and a short, whole block of code follows.
+fn introduces_code(document: &Document, unit: usize) -> bool {
+    document.unit_kind(unit) != BlockKind::Code
+        && document.unit_text(unit).ends_with([':', '：'])
+        && document.units.get(unit + 1).is_some_and(|next| next.span == document.page.blocks[next.block].span)
+        && document.unit_kind(unit + 1) == BlockKind::Code
+        && text::word_count(document.unit_text(unit + 1)) <= CODE_WORDS
 }
 
 fn is_list(document: &Document, units: &Range<usize>) -> bool {
@@ -149,7 +177,7 @@ fn flaws(document: &Document, units: Range<usize>, terms: usize) -> f32 {
         (last.ends_with('!'), 9.0),
         (ending.ends_with(['?', '？', '؟']), 10.0),
         (terms < 4, 3.0),
-        (SIGNPOSTS.iter().any(|signpost| plain.contains(signpost)), 9.0),
+        (SIGNPOSTS.iter().any(|signpost| plain.contains(signpost)) || CAPTION.is_match(&plain), 9.0),
     ];
     flaws.into_iter().filter_map(|(applies, cost)| applies.then_some(cost)).sum()
 }
@@ -157,14 +185,18 @@ fn flaws(document: &Document, units: Range<usize>, terms: usize) -> f32 {
 fn sentence(id: usize, candidate: &Candidate, evidence: &Evidence) -> Sentence {
     let (n, document, units) = (candidate.source + 1, &evidence.document, candidate.units.clone());
     let gap = if id == 0 { "" } else { "\n\n" };
+    let mut after = None;
     let markdown = if document.unit_kind(units.start) == BlockKind::Code {
-        let fence = "`".repeat(3.max(1 + candidate.text.split(|c| c != '`').map(str::len).max().unwrap_or(0)));
-        format!("{gap}{fence}\n{}\n{fence}\n", candidate.text)
+        format!("{gap}{}", fenced(&candidate.text))
+    } else if units.len() == 2 && introduces_code(document, units.start) {
+        let [words, code] = [units.start, units.start + 1].map(|unit| quoting::statement_of(document, unit));
+        after = Some(Part::Text(format!("\n{}", fenced(&code))));
+        format!("{gap}{} ", escaped_around_code(&text::one_line(&words)))
     } else if is_list(document, &units) {
-        let lines: Vec<_> = quoting::text_of(document, units.clone()).lines().map(escaped).collect();
+        let lines: Vec<_> = quoting::text_of(document, units.clone()).lines().map(escaped_around_code).collect();
         format!("{gap}{} ", lines.join("\n- "))
     } else {
-        format!("{gap}{} ", escaped(&text::one_line(&candidate.text)))
+        format!("{gap}{} ", escaped_around_code(&text::one_line(&candidate.text)))
     };
     Sentence {
         id,
@@ -173,7 +205,7 @@ fn sentence(id: usize, candidate: &Candidate, evidence: &Evidence) -> Sentence {
         // They are the source's own words.
         verdict: Verdict::Supported,
         quotes: vec![quoting::quote(evidence, n, units)],
-        parts: vec![Part::Text(markdown), Part::Cite(n)],
+        parts: [Part::Text(markdown), Part::Cite(n)].into_iter().chain(after).collect(),
         ..Sentence::default()
     }
 }
