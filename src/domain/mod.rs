@@ -23,7 +23,7 @@ mod user;
 pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
 pub use sentence::{Part, Sentence};
-pub use source::{Origin, Quote, Reference, Source};
+pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
     answer::{Problem, Stage, Usage},
@@ -34,6 +34,7 @@ pub use {
     passage::{Document, Evidence, Excerpt, Passage, Unit},
     question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, Within},
     sentence::{Draft, Verdict},
+    source::Reference,
     thread::{Share, Thread, ThreadSummary, Turn},
     user::{Account, Spending, User},
 };
