@@ -81,7 +81,7 @@ def spoiled(claim: str, example: Record, chance: random.Random) -> dict[str, str
 def start(program: Path, web: str, folder: str) -> tuple[subprocess.Popen[str], str]:
     Path(folder, "ibid.toml").touch()
     settings = {"LISTEN": "127.0.0.1:0", "SEARCH": "searxng", "SEARXNG_URL": web, "FETCH_ALLOW": "127.0.0.1"}
-    settings |= {"LLM_URL": web, "LLM_MODEL": "scripted", "ROBOTS": "false"}
+    settings |= {"LLM_URL": web, "LLM_MODEL": "scripted", "ROBOTS": "false", "DATA_DIR": folder}
     environment = os.environ | {f"IBID_{name}": value for name, value in settings.items()}
     server = subprocess.Popen(
         [program.resolve(), "serve"], env=environment, cwd=folder, stderr=subprocess.PIPE, text=True

@@ -141,8 +141,6 @@ def main() -> None:
     ):
         try:
             ibid = next(line.split("serving on ")[1].strip() for line in program.stderr or [] if "serving on " in line)
-            # A full pipe would block the program.
-            threading.Thread(target=list, args=(program.stderr,), daemon=True).start()
             while not is_ready(ibid):
                 time.sleep(0.2)
             for mode in ("quick", "research"):

@@ -6,13 +6,13 @@ mod collection;
 mod doctor;
 mod eval;
 mod fit_data;
+mod log;
 mod read;
 mod user;
 
-use std::{io::IsTerminal, path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
+use std::{path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
-use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::{
     app::{App, Refused},
@@ -126,14 +126,7 @@ fn run() -> Outcome {
         .subcommand()
         .map_or(Ok(Commands::Serve), |_| Commands::from_arg_matches(&matches))
         .unwrap_or_else(|error| error.exit());
-    // Libraries log URLs and bodies, which may hold keys.
-    let only_ours = Targets::new().with_target("ibid", settings.server.log);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = match settings.server.log_json {
-        true => lines.json().flatten_event(true).with_span_list(false).boxed(),
-        false => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
-    };
-    tracing_subscriber::registry().with(lines).with(only_ours).init();
+    let _flush = log::start(&settings.server);
 
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {

@@ -1,11 +1,15 @@
 //! Running a server: listening, metrics, logs, keys, shutting down, and the SQLite file.
 
-use std::sync::Arc;
+use std::{process::Stdio, sync::Arc, time::Duration};
 
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use tokio::sync::Notify;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    sync::Notify,
+    time::timeout,
+};
 
 use crate::support::*;
 
@@ -66,6 +70,22 @@ async fn metrics_and_logs_tell_of_the_work_and_hold_no_question_or_key() {
     let database =
         run(&web, &[("IBID_DATABASE_URL", "postgres://ibid:sk-database@127.0.0.1:x/ibid")], &["serve"]).await;
     assert!(database.err.contains("IBID_DATABASE_URL") && !database.err.contains("sk-"));
+}
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_holds_up_neither_requests_nor_the_exit() {
+    let (mut command, _folder) = command(&Web::start().await, &[]).await;
+    let mut process = command.arg("serve").stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(process.stderr.take().unwrap()).lines();
+    let first = lines.next_line().await.unwrap().unwrap();
+    let visitor = Visitor::of(first.split_once("serving on ").unwrap().1.trim_end_matches('/').to_owned());
+    // Several times the 64 kB that a pipe holds.
+    for _ in 0..2000 {
+        let response = visitor.get("/opensearch.xml").timeout(Duration::from_secs(60)).send().await;
+        assert_eq!(response.unwrap().status(), 200);
+    }
+    std::process::Command::new("kill").arg(process.id().unwrap().to_string()).status().unwrap();
+    assert!(timeout(Duration::from_secs(60), process.wait()).await.unwrap().unwrap().success());
 }
 
 #[tokio::test]
