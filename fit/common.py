@@ -41,7 +41,7 @@ def predict(trees: lightgbm.Booster, features: Floats) -> Floats:
 
 
 def exported(trees: lightgbm.Booster) -> list[list[Node]]:
-    """In the form that src/extract/html/trees.rs reads."""
+    """In the form that src/fitted/trees.rs reads."""
 
     def flatten(node: Record, nodes: list[Node]) -> list[Node]:
         if "leaf_value" in node:

@@ -19,6 +19,8 @@ mod extract;
 #[cfg(feature = "ssr")]
 mod fetch;
 #[cfg(feature = "ssr")]
+mod fitted;
+#[cfg(feature = "ssr")]
 mod metrics;
 #[cfg(feature = "ssr")]
 mod models;

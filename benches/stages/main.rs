@@ -12,6 +12,8 @@ mod domain;
 mod export;
 #[path = "../../src/extract/mod.rs"]
 mod extract;
+#[path = "../../src/fitted/mod.rs"]
+mod fitted;
 #[path = "../../src/metrics.rs"]
 mod metrics;
 #[path = "../../src/models/mod.rs"]

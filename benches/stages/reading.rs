@@ -1,12 +1,15 @@
 //! From a page's HTML to a checked sentence.
 
+use std::sync::LazyLock;
+
 use divan::Bencher;
 use fastrand::Rng;
 
 use crate::{
     chunk::chunk as chunked,
-    domain::{Draft, Part},
+    domain::{Draft, Evidence, Part},
     extract::html,
+    fitted::Judge,
     rank::{self, Ranker, copies},
     samples::{self, MODELS, PARAGRAPHS, QUESTION, RUNTIME},
     text::language::Language,
@@ -29,12 +32,18 @@ fn chunk(bencher: Bencher, paragraphs: usize) {
 /// Each round has new pages, so that no embedding is cached.
 #[divan::bench(args = [10, 100], sample_count = 10)]
 fn rank(bencher: Bencher, results: usize) {
-    let (models, mut random) = (&*MODELS, Rng::with_seed(results as u64));
-    bencher.with_inputs(|| samples::results(&mut random, results)).bench_local_values(|found| {
-        let found = copies::merge(QUESTION, found);
-        let ranking = RUNTIME.block_on(Ranker::new(models, QUESTION, Language::ENGLISH, true).rank(&found));
-        rank::pack(&ranking, &found, QUESTION, 2000, prompt::label_tokens)
-    });
+    let mut random = Rng::with_seed(results as u64);
+    LazyLock::force(&MODELS);
+    bencher
+        .with_inputs(|| samples::results(&mut random, results))
+        .bench_local_values(|found| evidence(&copies::merge(QUESTION, found)));
+}
+
+fn evidence(found: &[Evidence]) -> Vec<Evidence> {
+    let judge = Judge::default();
+    let ranker = Ranker { models: &MODELS, judge, language: Language::ENGLISH, effort: judge.efforts().chat_model };
+    let ranking = RUNTIME.block_on(ranker.rank(QUESTION, found));
+    rank::pack(&ranking, &[], found, judge.thresholds(), 2000, prompt::label_tokens)
 }
 
 #[divan::bench(args = [5, 50])]
@@ -49,9 +58,7 @@ fn read_a_reply(bencher: Bencher, sentences: usize) {
 
 #[divan::bench(sample_count = 20)]
 fn check_a_sentence(bencher: Bencher) {
-    let (models, found) = (&*MODELS, samples::results(&mut Rng::with_seed(1), 10));
-    let ranking = RUNTIME.block_on(Ranker::new(models, QUESTION, Language::ENGLISH, true).rank(&found));
-    let sources = rank::pack(&ranking, &found, QUESTION, 2000, prompt::label_tokens);
+    let (models, sources) = (&*MODELS, evidence(&samples::results(&mut Rng::with_seed(1), 10)));
     let text = sources[0].document.unit_text(sources[0].excerpts[0].units.start).replacen("The", "This", 1);
     let draft =
         Draft { parts: vec![Part::Text(text.clone()), Part::Cite(1)], text, is_prose: true, ..Draft::default() };

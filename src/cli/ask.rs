@@ -19,6 +19,8 @@ use crate::{
     },
 };
 
+const CLOSEST_CHARS: usize = 400;
+
 #[derive(Args)]
 pub struct Arguments {
     /// The question; its words need no quotation marks
@@ -171,13 +173,18 @@ fn write_sources(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
         let place =
             if source.origin == Origin::Document { crate::text::one_line(&source.site) + &page } else { link.clone() };
         writeln!(output, "\n[{}] {}{date}{snippet}\n    {place}", source.n, crate::text::one_line(&source.title))?;
+        if let Some(closest) = source.passages.first().filter(|_| answer.status == Status::Insufficient) {
+            writeln!(output, "    “{}”", crate::text::shortened(&closest.text, CLOSEST_CHARS))?;
+        }
     }
     Ok(())
 }
 
 fn write_check(output: &mut impl Write, answer: &Answer) -> io::Result<()> {
     let Some(check) = &answer.check else { return Ok(()) };
-    writeln!(output, "\n{} This check is automatic, and it can err.", check.summary)?;
+    if answer.model.is_some() {
+        writeln!(output, "\n{} This check is automatic, and it can err.", check.summary)?;
+    }
     for (sentence, word) in answer.sentences.iter().filter_map(|sentence| Some((sentence, sentence.flag()?))) {
         writeln!(output, "- {word}: {}", crate::text::shortened(&sentence.text, 100))?;
         writeln!(output, "  {}", sentence.reason.as_deref().unwrap_or("The sources appear to disagree."))?;

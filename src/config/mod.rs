@@ -149,9 +149,9 @@ pub struct ChatSettings {
     /// The longest wait between tokens
     #[arg(long, default_value = "30", value_name = "SECONDS", value_parser = values::seconds)]
     pub llm_token_timeout: Duration,
-    /// The most that source text and its labels may take of the prompt
-    #[arg(long, default_value = "2000", value_name = "TOKENS", value_parser = values::count)]
-    pub evidence_tokens: usize,
+    /// The most that source text and its labels may take of the prompt; by default, it follows the window and the length
+    #[arg(long, value_name = "TOKENS", value_parser = values::count)]
+    pub evidence_tokens: Option<usize>,
 }
 
 #[derive(Args, Clone, Debug)]

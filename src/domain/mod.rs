@@ -13,6 +13,8 @@ mod page;
 mod passage;
 #[cfg(feature = "ssr")]
 mod question;
+#[cfg(feature = "ssr")]
+mod quotation;
 mod sentence;
 mod source;
 #[cfg(feature = "ssr")]
@@ -22,7 +24,7 @@ mod user;
 
 pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
-pub use sentence::{Part, Sentence};
+pub use sentence::{Part, Sentence, Verdict};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
@@ -31,9 +33,10 @@ pub use {
     event::Settled,
     hit::Hit,
     page::{Block, BlockKind, Metadata, Page},
-    passage::{Document, Evidence, Excerpt, Passage, Unit},
-    question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, Within},
-    sentence::{Draft, Verdict},
+    passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},
+    question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, SubQuestion, Within},
+    quotation::{Line, Quotation},
+    sentence::Draft,
     source::Reference,
     thread::{Share, Thread, ThreadSummary, Turn},
     user::{Account, Spending, User},

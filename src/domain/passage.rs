@@ -56,7 +56,17 @@ pub struct Evidence {
 pub struct Excerpt {
     pub units: Range<usize>,
     pub heading: Option<usize>,
+    /// The chance that it answers.
     pub score: f32,
+}
+
+/// Words of the question, as they were typed, that the evidence lacks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Missing {
+    #[default]
+    Nothing,
+    FromEveryPage(Vec<String>),
+    FromTheClosestPassage(Vec<String>),
 }
 
 impl Document {
@@ -70,6 +80,15 @@ impl Document {
 
     pub fn block_text(&self, block: usize) -> &str {
         self.page.words_of(&self.page.blocks[block])
+    }
+
+    pub fn passage_of(&self, unit: usize) -> usize {
+        self.passages.partition_point(|passage| passage.units.end <= unit)
+    }
+
+    /// The block's first unit, or for a heading the first under it. Past the last block it is the count of units.
+    pub fn first_unit_from(&self, block: usize) -> usize {
+        self.units.partition_point(|unit| unit.block < block)
     }
 
     /// Roughly the memory that it holds.
@@ -95,6 +114,15 @@ impl Evidence {
             similar: Vec::new(),
             excerpts: Vec::new(),
         }
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.url == other.url && self.document.page.text == other.document.page.text
+    }
+
+    /// The cosine by which the index found the passage, if it did.
+    pub fn similarity(&self, passage: usize) -> Option<f32> {
+        self.similar.iter().find(|(similar, _)| *similar == passage).map(|(_, cosine)| *cosine)
     }
 
     /// The start of a heading, unless it only repeats the title.

@@ -167,3 +167,12 @@ impl Recency {
         today.saturating_sub(jiff::Span::new().days(days))
     }
 }
+
+/// One side of a comparison, or one of several questions that were asked at once.
+#[derive(Debug, PartialEq)]
+pub struct SubQuestion {
+    /// It stands alone, and can be searched for.
+    pub question: String,
+    /// For a side, the words that name it.
+    pub side: Option<String>,
+}

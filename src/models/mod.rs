@@ -1,10 +1,12 @@
 //! The local models, and the client for a chat model.
 //! A model that cannot be had is an error at its point of use, never a reason not to start.
 
+mod cards;
 mod catalog;
 pub mod chat;
 mod download;
 mod entailer;
+mod memo;
 mod prepared;
 mod runtime;
 mod sessions;
@@ -14,9 +16,10 @@ mod workers;
 use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, future::try_join_all};
-use moka::sync::Cache;
 
+pub use cards::Card;
 pub use entailer::Entailment;
+pub use memo::Memo;
 
 use self::{
     catalog::Role,
@@ -31,7 +34,6 @@ use crate::{
     text::terms,
 };
 
-const EMBEDDING_CACHE_BYTES: u64 = 24 << 20;
 /// How long a question waits for a model that is still loading or downloading.
 const LOAD_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -56,7 +58,7 @@ pub struct Models {
     multilingual: Slot<Embedder>,
     reranker: Slot<Reranker>,
     entailer: Slot<Entailer>,
-    embeddings: Cache<u64, Embedding>,
+    pub memo: Memo,
 }
 
 impl Models {
@@ -70,10 +72,7 @@ impl Models {
             entailer: Slot::new(&loader, Role::Entailer, &settings.entailment_model, threads.div_ceil(3)),
             multilingual: Slot::new(&loader, Role::Multilingual, &settings.multilingual_model, threads.div_ceil(4)),
             reranker: Slot::new(&loader, Role::Reranker, &settings.reranking_model, threads),
-            embeddings: Cache::builder()
-                .max_capacity(EMBEDDING_CACHE_BYTES)
-                .weigher(|_, embedding: &Embedding| 4 * embedding.len() as u32 + 128)
-                .build(),
+            memo: Memo::default(),
             loader,
         }
     }
@@ -108,6 +107,10 @@ impl Models {
         ]
     }
 
+    pub fn can_embed(&self) -> bool {
+        self.embedder.readiness().is_ok()
+    }
+
     pub fn can_rerank(&self) -> bool {
         self.reranker.readiness().is_ok()
     }
@@ -140,15 +143,37 @@ impl Models {
         let model = self.embedder_for(english).get(LOAD_PATIENCE).await?;
         let model = &model;
         try_join_all(texts.into_iter().map(|text| async move {
-            let key = terms::hash((english, &text));
-            if let Some(known) = crate::metrics::looked_up("embeddings", self.embeddings.get(&key)) {
+            let key = terms::hash((self.embedder_name(english), &text));
+            if let Some(known) = crate::metrics::looked_up("embeddings", self.memo.get(key)) {
                 return Ok(known);
             }
             let embedding = model.run(&self.workers, Priority::Ranking, move |session| session.embed(&text)).await?;
-            self.embeddings.insert(key, embedding.clone());
+            self.memo.insert(key, embedding.clone());
             Ok(embedding)
         }))
         .await
+    }
+
+    /// The scale of the embedder's cosines.
+    pub async fn embedder_card(&self, english: bool) -> Result<Card, ModelError> {
+        Ok(self.embedder_for(english).get(LOAD_PATIENCE).await?.card)
+    }
+
+    pub async fn reranker_card(&self) -> Result<Card, ModelError> {
+        Ok(self.reranker.get(LOAD_PATIENCE).await?.card)
+    }
+
+    /// How close each text is to the question in meaning, on the scale of the embedder's card.
+    pub async fn closeness(&self, english: bool, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
+        let card = self.embedder_card(english).await?;
+        let embeddings = self.embed(english, [vec![question.to_owned()], texts].concat()).await?;
+        Ok(embeddings[1..].iter().map(|embedding| card.scaled(cosine(&embeddings[0], embedding))).collect())
+    }
+
+    /// Whether an English word is a common one, and so no misspelling.
+    pub async fn is_common_word(&self, word: &str) -> Result<bool, ModelError> {
+        let (model, word) = (self.embedder.get(LOAD_PATIENCE).await?, word.to_owned());
+        model.run(&self.workers, Priority::Ranking, move |session| session.knows(&word)).await
     }
 
     /// Both must be English.
@@ -163,12 +188,18 @@ impl Models {
         model.run(&self.workers, Priority::Checking, move |session| session.score(&claim, &premise)).await
     }
 
-    /// Raw scores of how well each text answers the question. Both must be English.
+    /// How well each text answers the question, on the scale of the reranker's card. Both must be English.
     pub async fn rerank(&self, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
-        let model = self.reranker.get(LOAD_PATIENCE).await?;
-        try_join_all(texts.into_iter().map(|text| {
-            let question = question.to_owned();
-            model.run(&self.workers, Priority::Ranking, move |session| session.score(&question, &text))
+        let model = &self.reranker.get(LOAD_PATIENCE).await?;
+        try_join_all(texts.into_iter().map(|text| async move {
+            let (key, question) = (terms::hash((&self.reranker.name, question, &text)), question.to_owned());
+            if let Some(known) = self.memo.get(key) {
+                return Ok(model.card.scaled(known[0]));
+            }
+            let score = model.run(&self.workers, Priority::Ranking, move |session| session.score(&question, &text));
+            let score = score.await?;
+            self.memo.insert(key, [score].into());
+            Ok(model.card.scaled(score))
         }))
         .await
     }

@@ -58,6 +58,11 @@ impl Embedder {
         let mut vectors = self.0.embed([text], None).map_err(|error| error.to_string())?;
         vectors.pop().map(Embedding::from).ok_or_else(|| "it gave no vector".to_owned())
     }
+
+    /// Whether the word is common enough to be one token.
+    pub fn knows(&mut self, word: &str) -> Result<bool, String> {
+        self.0.tokenizer.encode(word, false).map(|tokens| tokens.len() == 1).map_err(|error| error.to_string())
+    }
 }
 
 pub struct Reranker(TextRerank);

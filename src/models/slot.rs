@@ -10,6 +10,7 @@ use tokio::sync::{OnceCell, Semaphore, watch};
 
 use super::{
     ModelError,
+    cards::Card,
     catalog::{self, Role},
     download::Shelf,
     runtime::{self, Runtime},
@@ -119,6 +120,7 @@ async fn open<S: Session>(
 ) -> Result<Arc<Copies<S>>, ModelError> {
     let unavailable = |cause: String| ModelError::Unavailable(role.label(), cause);
     let files = catalog::files(&loader.shelf, &name).await.map_err(unavailable)?;
+    let card = Card::of(role, &files.folder).map_err(unavailable)?;
     let runtime = loader.runtime().await?.clone();
     let opening = tokio::task::spawn_blocking(move || {
         (0..copies).try_fold(Vec::new(), |mut sessions, _| {
@@ -128,12 +130,13 @@ async fn open<S: Session>(
     });
     let sessions: Result<Vec<S>, String> = opening.await.unwrap_or_else(|panic| Err(panic.to_string()));
     let idle = Mutex::new(sessions.map_err(unavailable)?);
-    Ok(Arc::new(Copies { role, count: copies, idle, turns: Arc::new(Semaphore::new(copies)) }))
+    Ok(Arc::new(Copies { role, card, count: copies, idle, turns: Arc::new(Semaphore::new(copies)) }))
 }
 
 /// A session runs one job at a time, so workers borrow from several.
 pub struct Copies<S> {
     role: Role,
+    pub card: Card,
     idle: Mutex<Vec<S>>,
     count: usize,
     turns: Arc<Semaphore>,

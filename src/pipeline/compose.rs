@@ -4,16 +4,21 @@ use futures::{StreamExt, stream::FuturesOrdered};
 
 use super::{Asking, Findings};
 use crate::{
-    domain::{Event, Evidence, Part, Progress, Status, Verdict},
+    domain::{Event, Evidence, Length, Part, Progress, Status, Verdict},
     models::chat::{Chat, ChatError, Reply},
     verify::{Checker, Context},
-    write::{ReplyReader, Written, prompt, quotes},
+    write::{ReplyReader, Written, prompt},
 };
 
 const OVERFLOW_RETRIES: usize = 3;
+/// Caps on the cost of evidence, however large the window, for each length of answer.
+const SHORT_TOKENS: usize = 2500;
+const NORMAL_TOKENS: usize = 6000;
+const DETAILED_TOKENS: usize = 12_000;
 
 impl Asking<'_> {
-    pub(super) async fn compose(&self, findings: &Findings) -> Status {
+    /// `is_relevant` says that the findings are to be used, however little they seem to match.
+    pub(super) async fn compose(&self, findings: &Findings, is_relevant: bool) -> Status {
         if let Some(chat) = self.chat {
             match self.write(chat, findings).await {
                 Ok(status) => return status,
@@ -25,36 +30,29 @@ impl Asking<'_> {
                 }
             }
         }
-        self.emit(Event::Progress(Progress::Writing { model: None }));
-        let sources = self.present(findings, self.pipeline.evidence_tokens);
-        let sentences = quotes::answer(&self.pipeline.models, self.subject(), &self.brief, &sources).await;
-        if sentences.is_empty() {
-            return self
-                .decline("not_in_sources", "No passage fits the room for evidence. Raise IBID_EVIDENCE_TOKENS.");
-        }
-        for sentence in &sentences {
-            sentence.parts.iter().for_each(|part| self.emit_part(sentence.id, part));
-        }
-        let checker = Checker::new(&self.pipeline.models, &sources);
-        for mut sentence in sentences {
-            if self.brief.language.is_english() {
-                let (claim, source) = (sentence.text.clone(), sentence.citations[0]);
-                // A quotation stands without the checker's model; only a conflict goes unseen.
-                let _ = checker.find_conflict(&mut sentence, &claim, source).await;
-            }
-            self.emit(Event::Sentence(Box::new(sentence)));
-        }
-        Status::Answered
+        self.quote(findings, is_relevant).await
+    }
+
+    /// The most that source text and its labels may take of the prompt.
+    pub(super) fn evidence_budget(&self) -> usize {
+        let cap = self.pipeline.evidence_tokens.unwrap_or(match (self.chat, self.brief.length) {
+            (None, _) | (_, Length::Short) => SHORT_TOKENS,
+            (_, Length::Normal) => NORMAL_TOKENS,
+            (_, Length::Detailed) => DETAILED_TOKENS,
+        });
+        // The rest of the window is for the answer, and for error in the estimate.
+        self.chat.map_or(cap, |chat| cap.min((chat.context() * 7 / 10).saturating_sub(self.brief.fixed_tokens())))
     }
 
     /// An error means that the model gave no text.
     async fn write(&self, chat: &Chat, findings: &Findings) -> Result<Status, ChatError> {
         self.emit(Event::Progress(Progress::Writing { model: Some(chat.model.clone()) }));
-        let mut budget = self.pipeline.evidence_tokens;
+        let mut budget = usize::MAX;
         for _ in 0..=OVERFLOW_RETRIES {
-            // The rest of the window is for the answer, and for error in the estimate.
-            budget = budget.min((chat.context() * 7 / 10).saturating_sub(self.brief.fixed_tokens()));
-            let sources = self.present(findings, budget);
+            // An overflow may have taught the real size of the window.
+            budget = budget.min(self.evidence_budget());
+            let sources = findings.packed(budget);
+            self.present(&sources);
             if sources.is_empty() {
                 break;
             }
@@ -115,7 +113,7 @@ impl Asking<'_> {
             (Some(true), None) if is_flat_refusal || !has_support => {
                 self.notice(
                     "not_in_sources",
-                    "The model found no answer in the sources. Try other words, or look at the closest passages.",
+                    "The model found no answer in the sources. Try other words, or look at the closest pages.",
                 );
                 return Ok(Status::Insufficient);
             }
@@ -124,7 +122,7 @@ impl Asking<'_> {
         Ok(Status::Answered)
     }
 
-    fn emit_part(&self, sentence: usize, part: &Part) {
+    pub(super) fn emit_part(&self, sentence: usize, part: &Part) {
         self.emit(Event::of_part(sentence, part));
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     chunk,
     domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
     fetch::FetchError,
-    rank::{Ranker, Relevance, copies},
+    rank::{Relevance, copies},
 };
 
 const LEAST_GRACE: Duration = Duration::from_millis(400);
@@ -59,7 +59,7 @@ impl Asking<'_> {
         let reused_urls: Vec<String> = reused.iter().map(|page| page.url.clone()).collect();
         let pages = [documents, reused].concat();
         let mut pile = Pile { asking: self, hits, waiting, pages, snippets: Vec::new(), unreadable: 0 };
-        let mut ranker = Ranker::new(&pipeline.models, self.subject(), self.brief.language, self.chat.is_some());
+        let ranker = self.ranker();
         let mut relevance = None;
         pile.report();
         while !pile.waiting.is_empty() {
@@ -80,7 +80,8 @@ impl Asking<'_> {
             let may_leave = now >= cutoff && !is_parsing && pile.waiting.iter().all(|&rank| rank >= named);
             let is_worth_ranking = may_leave || (pile.waiting.len() * 2 <= total && pipeline.models.is_idle());
             if now < deadline && relevance.is_none() && is_worth_ranking {
-                relevance = Some(ranker.rank(&copies::merge(&self.words, pile.pages.clone())).await.relevance);
+                relevance =
+                    Some(ranker.rank(self.subject(), &copies::merge(&self.words, pile.pages.clone())).await.relevance);
                 // Pages may have come meanwhile.
                 if let Some(Some((rank, read))) = reads.next().now_or_never() {
                     pile.add(rank, read);
@@ -103,7 +104,7 @@ impl Asking<'_> {
         self.emit(Event::Progress(Progress::Ranking));
         let has_pages = !pile.pages.is_empty();
         let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
-        let mut ranking = ranker.rank(&evidence).await;
+        let mut ranking = ranker.rank(self.subject(), &evidence).await;
         if !self.is_pointed(&[]) {
             ranking.drop_stray_documents(&evidence);
         }
@@ -113,7 +114,7 @@ impl Asking<'_> {
                 "None of the pages could be read. See why under skipped pages, then ask again or in other words.",
             ));
         }
-        Ok(Findings { evidence, ranking })
+        Ok(Findings { evidence, ranking, parts: Vec::new() })
     }
 }
 

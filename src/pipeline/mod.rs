@@ -5,6 +5,8 @@ mod documents;
 mod find;
 mod gather;
 mod library;
+mod parts;
+mod quote;
 mod research;
 mod thread;
 
@@ -20,20 +22,23 @@ pub use thread::Background;
 use crate::{
     config::{ResearchSettings, Settings},
     domain::{Document, Event, Evidence, Excerpt, Mode, Notice, Problem, Progress, Question, Quote, Source, Status},
+    fitted::Judge,
     models::{self, Models, chat::Chat},
     net::{self, DomainFilter},
-    rank::{self, Ranking, Relevance},
+    rank::{self, RankedPart, Ranker, Ranking, Relevance},
     search::Searcher,
-    text::{language::Language, quoting},
+    text::{self, language::Language, quoting},
     write::{
-        follow_up,
+        declining, follow_up,
         prompt::{self, Brief},
         related,
     },
 };
 
-/// Enough to show that the nearest passages are not an answer.
-const CLOSEST_TOKENS: usize = 400;
+/// Enough to show that the nearest pages do not answer.
+const CLOSEST_PAGES: usize = 3;
+/// For a program that asked for passages and no answer.
+const SEARCH_TOKENS: usize = 8000;
 /// Long jobs wait this long for quick answers to end, and then take a turn.
 const GIVING_WAY: Duration = Duration::from_secs(5);
 
@@ -60,7 +65,7 @@ pub struct Pipeline {
     results: usize,
     search_timeout: Duration,
     page_timeout: Duration,
-    evidence_tokens: usize,
+    evidence_tokens: Option<usize>,
     research: ResearchSettings,
     base_path: String,
     /// The number of quick answers under way.
@@ -88,6 +93,36 @@ struct Asking<'a> {
 struct Findings {
     evidence: Vec<Evidence>,
     ranking: Ranking,
+    /// Empty for a question of one part.
+    parts: Vec<RankedPart>,
+}
+
+impl Findings {
+    fn relevance(&self) -> Relevance {
+        // Where each part has its own page, no passage answers the whole.
+        let weakest = self.parts.iter().map(|part| part.ranking.relevance).min();
+        self.ranking.relevance.max(weakest.unwrap_or(Relevance::OffTopic))
+    }
+
+    /// The best passage of each of the nearest pages.
+    fn closest(&self) -> Vec<Evidence> {
+        let mut sources = self.packed(SEARCH_TOKENS);
+        sources.truncate(CLOSEST_PAGES);
+        sources.iter_mut().for_each(|source| source.excerpts.truncate(1));
+        sources
+    }
+
+    /// What fits the budget, with room for each part.
+    fn packed(&self, budget: usize) -> Vec<Evidence> {
+        rank::pack(
+            &self.ranking,
+            &self.parts,
+            &self.evidence,
+            Judge::default().thresholds(),
+            budget,
+            prompt::label_tokens,
+        )
+    }
 }
 
 impl Pipeline {
@@ -172,9 +207,17 @@ impl Pipeline {
         emit(Event::Progress(Progress::Searching));
         let leads = asking.find(&named, pages).await?;
         if leads.is_empty() {
-            return Ok(asking.decline("no_results", "The search found nothing. Try other words, or fewer filters."));
+            return Ok(asking.decline(
+                prompt::DECLINE.to_owned(),
+                "no_results",
+                "The search found nothing. Try other words, or fewer filters.",
+            ));
         }
         let findings = asking.gather(leads).await?;
+        let findings = if is_search { findings } else { asking.cover_each_part(findings, &named).await };
+        if let Some(respelt) = &findings.ranking.respelt {
+            asking.notice("respelt", format!("The question was read as: {}", text::shortened(respelt, 400)));
+        }
         if let Some(error) = &findings.ranking.degraded {
             emit(Event::Notice(Notice::new(
                 "ranking_degraded",
@@ -182,20 +225,19 @@ impl Pipeline {
             )));
         }
         if is_search {
-            asking.present(&findings, rank::ROOMY_TOKENS);
+            asking.present(&findings.packed(SEARCH_TOKENS));
             return Ok(Status::Answered);
         }
         // A model can judge a weak match for itself. What the person named or attached is relevant by their word.
-        let least = if chat.is_some() { Relevance::Weak } else { Relevance::Fair };
-        if findings.ranking.relevance < least && (!asking.is_pointed(&named) || findings.ranking.passages.is_empty()) {
-            asking.present(&findings, CLOSEST_TOKENS);
-            return Ok(asking.decline(
-                "not_in_sources",
-                "Nothing that was read answers this. Try other words, or look at the closest passages.",
-            ));
+        let is_pointed = asking.is_pointed(&named) && !findings.ranking.passages.is_empty();
+        if findings.relevance() == Relevance::OffTopic && !is_pointed {
+            return Ok(asking.decline_with_the_closest(prompt::DECLINE, &findings));
         }
-        let status = asking.compose(&findings).await;
-        emit(Event::Related { questions: related::from_headings(&asking.words, &findings.evidence) });
+        let status = asking.compose(&findings, is_pointed).await;
+        if status == Status::Answered {
+            let questions = related::on_pages(&self.models, &asking.words, &findings.packed(SEARCH_TOKENS)).await;
+            emit(Event::Related { questions });
+        }
         Ok(status)
     }
 }
@@ -210,24 +252,34 @@ impl Asking<'_> {
         if self.is_overview { "" } else { &self.words }
     }
 
-    /// Chooses what fits the budget, and numbers its sources from 1.
-    fn present(&self, findings: &Findings, budget: usize) -> Vec<Evidence> {
-        let chosen = rank::pack(&findings.ranking, &findings.evidence, &self.words, budget, prompt::label_tokens);
-        chosen.iter().for_each(|evidence| self.listener.keep(evidence.document.clone()));
+    fn ranker(&self) -> Ranker<'_> {
+        let judge = Judge::default();
+        let effort = if self.chat.is_some() { judge.efforts().chat_model } else { judge.efforts().quoting };
+        Ranker { models: &self.pipeline.models, judge, language: self.brief.language, effort }
+    }
+
+    /// Numbers the sources from 1.
+    fn present(&self, sources: &[Evidence]) {
+        sources.iter().for_each(|evidence| self.listener.keep(evidence.document.clone()));
         self.emit(Event::Sources {
-            sources: chosen.iter().zip(1..).map(|(evidence, n)| source(evidence, n)).collect(),
+            sources: sources.iter().zip(1..).map(|(evidence, n)| source(evidence, n)).collect(),
         });
-        chosen
     }
 
     fn notice(&self, code: &str, message: impl ToString) {
         self.emit(Event::Notice(Notice::new(code, message)));
     }
 
-    fn decline(&self, code: &str, message: &str) -> Status {
-        self.notice(code, message);
-        self.emit(Event::Text { sentence: 0, text: prompt::DECLINE.to_owned(), cite: None });
+    fn decline(&self, text: String, code: &str, advice: &str) -> Status {
+        self.notice(code, advice);
+        self.emit(Event::Text { sentence: 0, text, cite: None });
         Status::Insufficient
+    }
+
+    fn decline_with_the_closest(&self, opening: &str, findings: &Findings) -> Status {
+        self.present(&findings.closest());
+        let text = declining::with_what_is_missing(opening, &findings.ranking.missing);
+        self.decline(text, "not_in_sources", "Try other words, or look at the closest pages.")
     }
 }
 

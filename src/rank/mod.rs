@@ -1,287 +1,259 @@
-//! Ranks passages in a cascade: BM25 picks a shortlist, embeddings narrow it, and the cross-encoder orders the rest.
+//! Ranks passages in a cascade: words and layout pick a shortlist, embeddings narrow it, and the cross-encoder reads
+//! the rest. Each stage adds named features, and fitted weights turn them into the chance that the passage answers.
 //! Without the models, or in a language that they cannot judge, it stops at the last stage that applies.
 
+mod agreement;
 pub mod copies;
+pub mod excerpts;
 mod lexical;
 mod pack;
 mod priors;
+mod query;
+mod reading;
+mod relevance;
+#[cfg(test)]
+pub mod samples;
+mod shape;
+mod spelling;
 
-use std::collections::{HashMap, HashSet};
+use std::{collections::HashSet, ops::Range};
 
-pub use pack::{ROOMY_TOKENS, pack};
+pub use pack::pack;
+pub use relevance::Relevance;
 
+use self::query::Query;
 use crate::{
-    domain::{Document, Evidence, Origin, Passage},
-    models::{ModelError, Models, cosine},
-    text::{self, language::Language, quoting, terms},
+    domain::{Evidence, Missing, Origin, SubQuestion},
+    fitted::{self, Effort, Features, Judge, Task},
+    models::{ModelError, Models},
+    text::language::Language,
 };
 
-const SIFTED: usize = 48;
-const EMBEDDED: usize = 40;
-const RERANKED: usize = 16;
-/// A model reads some 25 passages and judges them for itself, so their exact order matters little. For a model, fewer
-/// are embedded, and the reranker works in waves until it has found enough that clearly answer.
-const EMBEDDED_FOR_A_MODEL: usize = 32;
-const WAVE: usize = 6;
-const CLEAR_ANSWERS: usize = 2;
-/// Half the time, shared words alone lead to the answer. The reranker tries these first, and if they score highly, the
-/// shortlist shrinks.
+/// Half the time, words alone lead to the answer. Where speed counts, the reranker tries these first.
 const LEADERS: usize = 4;
-const SURE_SCORE: f32 = 2.0;
-const EMBEDDED_WHEN_SURE: usize = 12;
-/// The models' cost is by the word, so each reads only the part of a passage that is closest to the question.
-const EMBEDDED_WORDS: usize = 30;
-const RERANKED_WORDS: usize = 60;
-const PARAPHRASE: f32 = 0.4;
-const MANY_PASSAGES: usize = 12;
-const SHORT_BYTES: usize = 100;
-const SENTENCE_WEIGHT: f32 = 0.4;
-const COSINE_WEIGHT: f32 = 1.5;
-const PRIOR_WEIGHT: f32 = 0.1;
-const RERANK_WEIGHT: f32 = 0.25;
-/// Where the web answers, a document must have a passage this high in the ranking, and not ruled out by the reranker.
-const DOCUMENT_PLACES: usize = 12;
-const RULED_OUT: f32 = -5.0;
-/// The models read only the start of a long question.
-const QUESTION_CHARS: usize = 400;
+/// On the reranker's card.
+const CLEAR_SCORE: f32 = 0.8;
+const CLEAR_ANSWERS: usize = 2;
+const EMBEDDED_WHEN_CLEAR: usize = 12;
+/// Where the web answers, a document must have a passage with this share of the best one's chance.
+const DOCUMENT_SHARE: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Words,
+    Meaning,
+    Reranked,
+}
 
 #[derive(Clone, Debug)]
 pub struct Scored {
     pub evidence: usize,
     pub passage: usize,
-    /// BM25, as a share of the best passage's.
-    lexical: f32,
-    /// The share of the question's terms that the passage holds.
-    coverage: f32,
-    /// The same for its best sentence.
-    sentence: f32,
+    /// That it answers, by the last stage that read it.
+    log_odds: f32,
+    /// The part of that which comes from its page's age and origin.
     prior: f32,
-    cosine: Option<f32>,
-    rerank: Option<f32>,
+    stage: Stage,
+    features: Features,
 }
 
 impl Scored {
-    /// Orders passages before the reranker has seen them.
-    fn early(&self) -> f32 {
-        self.lexical
-            + SENTENCE_WEIGHT * self.sentence
-            + COSINE_WEIGHT * self.cosine.unwrap_or(0.0)
-            + PRIOR_WEIGHT * self.prior
+    pub fn chance(&self) -> f32 {
+        fitted::chance(self.log_odds)
     }
 
-    /// On the reranker's scale, on which any reranked passage stands above the rest.
-    pub fn score(&self) -> f32 {
-        self.rerank.unwrap_or(-30.0) + self.early() / RERANK_WEIGHT
+    pub fn units(&self, evidence: &Evidence) -> Range<usize> {
+        evidence.document.passages[self.passage].units.clone()
     }
-}
 
-/// How well the best passage matches the question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Relevance {
-    OffTopic,
-    /// On the topic, but unlikely to hold the answer.
-    Weak,
-    Fair,
-    /// Good enough not to wait for slow pages.
-    Strong,
+    fn text<'a>(&self, evidence: &'a Evidence) -> &'a str {
+        shape::text(&evidence.document, self.units(evidence))
+    }
 }
 
 pub struct Ranking {
     /// Best first.
     pub passages: Vec<Scored>,
+    /// The chance that any answers, and its level.
+    pub answerable: f32,
     pub relevance: Relevance,
+    pub missing: Missing,
+    /// The question with its spelling mended, if that was needed.
+    pub respelt: Option<String>,
     /// Why a stage was left out.
     pub degraded: Option<ModelError>,
+    query: Query,
+    /// What `relevance` was judged by.
+    signs: Features,
 }
 
 impl Ranking {
-    /// The best of each in turn. Each comes with the length of its list of evidence, and the lists are to be joined.
-    pub fn interleaved<'a>(rankings: impl Iterator<Item = (&'a Self, usize)>) -> Self {
-        let (mut placed, mut offset, mut relevance) = (Vec::new(), 0, Relevance::OffTopic);
-        for (ranking, length) in rankings {
-            placed.extend(
-                ranking
-                    .passages
-                    .iter()
-                    .map(|scored| Scored { evidence: scored.evidence + offset, ..scored.clone() })
-                    .enumerate(),
-            );
-            (offset, relevance) = (offset + length, relevance.max(ranking.relevance));
+    /// The last that any passage reached.
+    fn stage(&self) -> Stage {
+        self.passages.iter().map(|scored| scored.stage).max().unwrap_or(Stage::Words)
+    }
+
+    /// One order in which each ranking's best passage stands as high as any other's, so that none is crowded out.
+    /// Each comes with the place of its evidence in the joined list. The first one's question stands for all.
+    pub fn joined<'a>(rankings: impl IntoIterator<Item = (&'a Self, usize)>) -> Option<Self> {
+        let rankings: Vec<(&Self, usize)> = rankings.into_iter().collect();
+        let best = |ranking: &Self| ranking.passages.first().map_or(f32::MIN, |scored| scored.log_odds);
+        let top = reading::highest(rankings.iter().map(|(ranking, _)| best(ranking)));
+        let mut passages: Vec<Scored> = Vec::new();
+        for (ranking, offset) in &rankings {
+            let lift = if ranking.relevance > Relevance::OffTopic { top - best(ranking) } else { 0.0 };
+            passages.extend(ranking.passages.iter().map(|scored| Scored {
+                evidence: scored.evidence + offset,
+                log_odds: (scored.log_odds + lift).min(top),
+                ..scored.clone()
+            }));
         }
-        placed.sort_by_key(|(place, _)| *place);
-        Self { passages: placed.into_iter().map(|(_, scored)| scored).collect(), relevance, degraded: None }
+        sort(&mut passages);
+        let mut seen = HashSet::new();
+        passages.retain(|scored| seen.insert((scored.evidence, scored.passage)));
+        let (first, relevance) = (rankings.first()?.0, rankings.iter().map(|(ranking, _)| ranking.relevance).max()?);
+        let (query, signs, missing) = (first.query.clone(), first.signs.clone(), first.missing.clone());
+        let answerable = reading::highest(rankings.iter().map(|(ranking, _)| ranking.answerable));
+        Some(Self { passages, answerable, relevance, missing, respelt: None, degraded: None, query, signs })
     }
 
     /// An answer that was given a document cannot be shared or followed up as freely, so none goes in as mere filling.
     pub fn drop_stray_documents(&mut self, found: &[Evidence]) {
         let is_own = |scored: &Scored| found[scored.evidence].origin == Origin::Document;
-        if self.relevance == Relevance::Strong && !self.passages.first().is_some_and(is_own) {
-            let leading = self.passages.iter().take(DOCUMENT_PLACES);
-            let is_relevant = |scored: &&Scored| {
-                scored
-                    .rerank
-                    .map_or(scored.coverage >= 0.5 || scored.cosine >= Some(PARAPHRASE), |score| score > RULED_OUT)
-            };
-            let kept: HashSet<usize> = leading.filter(is_relevant).map(|scored| scored.evidence).collect();
+        if let Some(best) = self.passages.first().filter(|best| self.relevance == Relevance::Strong && !is_own(best)) {
+            let likely = self.passages.iter().take_while(|scored| scored.chance() >= DOCUMENT_SHARE * best.chance());
+            let kept: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
             self.passages.retain(|scored| !is_own(scored) || kept.contains(&scored.evidence));
         }
     }
 }
 
-/// Ranks for one question, again and again as pages arrive, without repeating the models' work.
-pub struct Ranker<'a> {
-    models: &'a Models,
-    question: &'a str,
-    wanted: HashSet<u32>,
-    language: Language,
-    is_for_a_model: bool,
-    reranked: HashMap<u64, f32>,
+/// A part of a question, with the same pages ranked for it alone.
+pub struct RankedPart {
+    /// For a side of a comparison, the words that name it.
+    side: Option<String>,
+    pub ranking: Ranking,
 }
 
-impl<'a> Ranker<'a> {
-    pub fn new(models: &'a Models, question: &'a str, language: Language, is_for_a_model: bool) -> Self {
-        Self {
-            models,
-            question,
-            wanted: language.telling_terms(question),
-            language,
-            is_for_a_model,
-            reranked: HashMap::new(),
-        }
-    }
+#[derive(Clone, Copy)]
+pub struct Ranker<'a> {
+    pub models: &'a Models,
+    pub judge: Judge<'a>,
+    pub language: Language,
+    pub effort: Effort,
+}
 
-    pub async fn rank(&mut self, found: &[Evidence]) -> Ranking {
-        let english = self.language.is_english() && found.iter().any(|evidence| evidence.document.is_english);
-        let mut passages = lexical::score(&self.wanted, found, &priors::of(self.question, found));
-        lexical::shortlist(&mut passages, found, SIFTED);
-        for scored in &mut passages {
-            let units = passage(found, scored).units.clone();
-            scored.sentence = units.map(|unit| self.worth(&found[scored.evidence].document, unit)).fold(0.0, f32::max);
+impl Ranker<'_> {
+    /// With no question, passages stand in their sources' order.
+    pub async fn rank(&self, question: &str, found: &[Evidence]) -> Ranking {
+        let mut query = Query::new(question, self.language, found, self.judge);
+        let mut respelt = None;
+        if query.is_english && self.effort.embedded > 0 && !question.is_empty() {
+            respelt = Some(spelling::respelt(self.models, question, found).await).filter(|mended| mended != question);
+            query = respelt.as_ref().map_or(query, |mended| Query::new(mended, self.language, found, self.judge));
+            query.weigh(self.models).await;
         }
-        lexical::shortlist(
-            &mut passages,
-            found,
-            if english && self.is_for_a_model { EMBEDDED_FOR_A_MODEL } else { EMBEDDED },
-        );
-        let has_subject = !self.question.is_empty();
-        let is_sure = has_subject && english && self.is_for_a_model && self.leaders_answer(found, &mut passages).await;
+        let pages = lexical::match_pages(&mut query, found);
+        let mut passages = lexical::sift(&query, found, &pages);
         let mut degraded = None;
-        if !passages.is_empty() && has_subject {
-            let embedded = passages.len().min(if is_sure { EMBEDDED_WHEN_SURE } else { usize::MAX });
-            degraded = self.embed(english, found, &mut passages[..embedded]).await.err();
-            if english && !is_sure {
-                degraded = self.rerank_in_waves(found, &mut passages).await.err().or(degraded);
-            }
+        if question.is_empty() {
+            passages.iter_mut().for_each(|scored| scored.log_odds = -(scored.passage as f32).ln_1p() / 2.0);
+            sort(&mut passages);
+        } else {
+            self.score(found, &mut passages, Stage::Words);
+            degraded = self.read(&query, found, &mut passages).await.err();
         }
-        passages.sort_by(|a, b| b.score().total_cmp(&a.score()));
-        // A passage in other words than the question's misleads both the reranker and the count of shared terms.
-        let is_paraphrased =
-            found.iter().flat_map(|evidence| &evidence.similar).any(|(_, cosine)| *cosine >= PARAPHRASE);
-        let relevance = relevance(&passages).max(if is_paraphrased { Relevance::Fair } else { Relevance::OffTopic });
-        Ranking { relevance, passages, degraded }
+        let (mut signs, mut answerable) = (Features::default(), 0.0);
+        if !passages.is_empty() {
+            signs = relevance::signs(&query, &pages, &passages);
+            answerable = self.judge.chance(Task::Answerable, &signs);
+        }
+        let relevance = Relevance::of(answerable, self.judge.thresholds());
+        let missing = relevance::missing(&query, &pages, &passages);
+        Ranking { passages, answerable, relevance, missing, respelt, degraded, query, signs }
     }
 
-    fn worth(&self, document: &Document, unit: usize) -> f32 {
-        terms::coverage(&self.wanted, &terms::term_set(document.unit_text(unit)))
+    pub async fn rank_parts(&self, parts: &[SubQuestion], found: &[Evidence]) -> Vec<RankedPart> {
+        let (ranker, mut ranked) = (Self { effort: self.judge.efforts().part, ..*self }, Vec::new());
+        for part in parts {
+            let mut ranking = ranker.rank(&part.question, found).await;
+            ranking.drop_stray_documents(found);
+            ranked.push(RankedPart { side: part.side.clone(), ranking });
+        }
+        ranked
     }
 
-    /// The passage under its heading, less the sentences at its ends that are furthest from the question.
-    fn gist(&self, found: &[Evidence], scored: &Scored, words: usize) -> String {
-        let (evidence, passage) = (&found[scored.evidence], passage(found, scored));
-        let document = &evidence.document;
-        let mut units = passage.units.clone();
-        let worth = |unit: usize| self.worth(document, unit);
-        while units.len() > 1
-            && units.clone().map(|unit| text::word_count(document.unit_text(unit))).sum::<usize>() > words
-        {
-            if worth(units.start) < worth(units.end - 1) { units.start += 1 } else { units.end -= 1 }
+    /// Scores those that have just come through a stage, and puts all in order.
+    fn score(&self, found: &[Evidence], passages: &mut [Scored], stage: Stage) {
+        let task = match stage {
+            Stage::Words => Task::PassageByWords,
+            Stage::Meaning => Task::PassageByMeaning,
+            Stage::Reranked => Task::PassageReranked,
+        };
+        for scored in passages.iter_mut().filter(|scored| scored.stage == stage) {
+            let units = scored.units(&found[scored.evidence]);
+            scored.log_odds = scored.prior + self.judge.log_odds(task, scored.evidence, units, &scored.features);
         }
-        let body = quoting::text_of(document, units);
-        // A title is left out while the text is long enough to name its own subject.
-        let heading =
-            evidence.heading_text(passage.heading).or((body.len() < SHORT_BYTES).then_some(&evidence.metadata.title));
-        heading.map(|heading| format!("{}: {body}", text::first_chars(heading, 120))).unwrap_or(body)
+        sort(passages);
     }
 
-    async fn embed(&self, english: bool, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
-        let question = text::first_chars(self.question, QUESTION_CHARS).to_owned();
-        // Where words match poorly, they cannot be trusted to pick the part.
-        let words = if english { EMBEDDED_WORDS } else { usize::MAX };
-        let unknown = passages.iter().filter(|scored| scored.cosine.is_none());
-        let texts = [question].into_iter().chain(unknown.map(|scored| self.gist(found, scored, words)));
-        let embeddings = self.models.embed(english, texts.collect()).await?;
-        for (scored, embedding) in passages.iter_mut().filter(|scored| scored.cosine.is_none()).zip(&embeddings[1..]) {
-            scored.cosine = Some(cosine(&embeddings[0], embedding));
+    async fn read(&self, query: &Query, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
+        if passages.is_empty() || self.effort.embedded == 0 {
+            return Ok(());
         }
-        passages.sort_by(|a, b| b.early().total_cmp(&a.early()));
+        let is_clear = self.effort.wave < self.effort.reranked && self.leaders_answer(query, found, passages).await;
+        let most = if is_clear { EMBEDDED_WHEN_CLEAR } else { self.effort.embedded };
+        // What the index found by meaning is read whatever words it has.
+        let is_similar = |scored: &Scored| found[scored.evidence].similarity(scored.passage).is_some();
+        let (first, rest) = passages.split_at_mut(most.min(passages.len()));
+        rest.sort_by_key(|scored| !is_similar(scored));
+        let count = first.len() + rest.iter().take_while(|scored| is_similar(scored)).count();
+        let embedded = reading::embed(self.models, query, found, &mut passages[..count]).await;
+        self.score(found, passages, if embedded.is_ok() { Stage::Meaning } else { Stage::Words });
+        embedded?;
+        if query.is_english && self.effort.reranked > 0 {
+            self.rerank(query, found, passages, if is_clear { LEADERS } else { self.effort.reranked }).await?;
+            self.score(found, passages, Stage::Reranked);
+        }
         Ok(())
     }
 
     /// A missing reranker is waited for, and reported, when the rest are reranked.
-    async fn leaders_answer(&mut self, found: &[Evidence], passages: &mut [Scored]) -> bool {
-        let mut leaders = in_english(found, passages, LEADERS);
-        self.models.can_rerank()
-            && self.rerank(found, &mut leaders).await.is_ok()
-            && leaders.iter().filter(|scored| scored.rerank >= Some(SURE_SCORE)).count() >= CLEAR_ANSWERS
+    async fn leaders_answer(&self, query: &Query, found: &[Evidence], passages: &[Scored]) -> bool {
+        let leaders = passages.iter().filter(|scored| found[scored.evidence].document.is_english).take(LEADERS);
+        let texts = leaders.map(|scored| reading::in_context(&found[scored.evidence], scored)).collect();
+        query.is_english
+            && self.models.can_rerank()
+            && self.models.rerank(&query.text, texts).await.is_ok_and(|scores| clearly_answer(&scores))
     }
 
-    async fn rerank_in_waves(&mut self, found: &[Evidence], passages: &mut [Scored]) -> Result<(), ModelError> {
-        let mut clear = 0;
-        for wave in in_english(found, passages, RERANKED).chunks_mut(if self.is_for_a_model { WAVE } else { RERANKED })
-        {
-            self.rerank(found, wave).await?;
-            clear += wave.iter().filter(|scored| scored.rerank >= Some(0.0)).count();
-            if clear >= CLEAR_ANSWERS {
+    async fn rerank(
+        &self,
+        query: &Query,
+        found: &[Evidence],
+        passages: &mut [Scored],
+        most: usize,
+    ) -> Result<(), ModelError> {
+        let is_readable =
+            |scored: &&mut Scored| scored.stage == Stage::Meaning && found[scored.evidence].document.is_english;
+        let (chosen, mut scores): (Vec<_>, _) =
+            (passages.iter_mut().filter(is_readable).take(most).collect(), Vec::new());
+        for wave in chosen.chunks(self.effort.wave) {
+            let texts = wave.iter().map(|scored| reading::in_context(&found[scored.evidence], scored)).collect();
+            scores.extend(self.models.rerank(&query.text, texts).await?);
+            if clearly_answer(&scores) {
                 break;
             }
         }
-        Ok(())
-    }
-
-    async fn rerank(&mut self, found: &[Evidence], passages: &mut [&mut Scored]) -> Result<(), ModelError> {
-        let texts: Vec<String> = passages.iter().map(|scored| self.gist(found, scored, RERANKED_WORDS)).collect();
-        let fresh: Vec<String> =
-            texts.iter().filter(|text| !self.reranked.contains_key(&terms::hash(text))).cloned().collect();
-        let keys: Vec<u64> = fresh.iter().map(terms::hash).collect();
-        let scores = self.models.rerank(text::first_chars(self.question, QUESTION_CHARS), fresh).await?;
-        self.reranked.extend(keys.into_iter().zip(scores));
-        for (text, scored) in texts.iter().zip(passages) {
-            scored.rerank = self.reranked.get(&terms::hash(text)).copied();
-        }
+        reading::note_reranks(self.models, query, found, &mut chosen.into_iter().zip(scores).collect::<Vec<_>>()).await;
         Ok(())
     }
 }
 
-fn in_english<'a>(found: &[Evidence], passages: &'a mut [Scored], count: usize) -> Vec<&'a mut Scored> {
-    passages.iter_mut().filter(|scored| found[scored.evidence].document.is_english).take(count).collect()
+fn clearly_answer(scores: &[f32]) -> bool {
+    scores.iter().filter(|&&score| score >= CLEAR_SCORE).count() >= CLEAR_ANSWERS
 }
 
-fn passage<'a>(found: &'a [Evidence], scored: &Scored) -> &'a Passage {
-    &found[scored.evidence].document.passages[scored.passage]
-}
-
-/// Raw scores, not ranks, are what can tell that nothing answers.
-fn relevance(passages: &[Scored]) -> Relevance {
-    let best = |score: fn(&Scored) -> Option<f32>| passages.iter().filter_map(score).max_by(f32::total_cmp);
-    let coverage = best(|scored| Some(scored.coverage)).unwrap_or(0.0);
-    let mut reranks: Vec<f32> = passages.iter().filter_map(|scored| scored.rerank).collect();
-    reranks.sort_by(|a, b| b.total_cmp(a));
-    reranks.truncate(3);
-    let (score, [weak, fair, strong]) = match (reranks.first(), best(|scored| scored.cosine)) {
-        (Some(0.0..), _) => return Relevance::Strong,
-        (Some(&best), _) if passages.len() < MANY_PASSAGES => (best, [-7.0, -4.0, f32::INFINITY]),
-        // Among many with no clear match, several signals together tell a near miss from a stray hit.
-        (Some(_), cosine) => {
-            let rerank = reranks.iter().sum::<f32>() / reranks.len() as f32;
-            (rerank + 10.0 * cosine.unwrap_or(0.5) + 5.0 * coverage, [-1.5, 4.2, f32::INFINITY])
-        }
-        (None, Some(cosine)) => (cosine + 0.7 * coverage, [0.2, 0.55, 0.9]),
-        (None, None) => (coverage, [0.2, 0.34, 0.6]),
-    };
-    match score {
-        _ if score >= strong => Relevance::Strong,
-        _ if score >= fair => Relevance::Fair,
-        _ if score >= weak => Relevance::Weak,
-        _ => Relevance::OffTopic,
-    }
+fn sort(passages: &mut [Scored]) {
+    passages.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
 }

@@ -1,76 +1,108 @@
-//! Fits the best passages into a token budget, and groups them by source.
+//! Fits the best passages, and the sections around them, into a token budget, and groups them by source.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::{Ranking, passage};
+use super::{RankedPart, Ranking, query::Query};
 use crate::{
-    domain::{Evidence, Excerpt},
-    text::{quoting, terms, tokens},
+    domain::{Document, Evidence, Excerpt},
+    fitted::Thresholds,
+    text::{quoting, tokens},
 };
 
 /// Less room than this holds no sentence worth reading.
 const LEAST_TOKENS: usize = 12;
-/// The best passages go in whole. Later ones give only their most relevant part, which makes room for more of them.
-const WHOLE_PASSAGES: usize = 4;
-const PART_TOKENS: usize = 50;
-/// While this much room is left, none needs cutting.
-const AMPLE_TOKENS: usize = 3000;
-pub const ROOMY_TOKENS: usize = 8000;
+/// So many of the best passages bring their sections, up to so many passages on each side.
+const SECTIONS: usize = 5;
+const SECTION_REACH: usize = 12;
+/// Shorter sentences, such as a table's rows or "Save the file.", may rightly come twice.
+const REPEAT_BYTES: usize = 40;
 
 /// Sources come best first. `label_tokens` is what naming a source costs.
 pub fn pack(
     ranking: &Ranking,
+    parts: &[RankedPart],
     found: &[Evidence],
-    question: &str,
+    thresholds: Thresholds,
     mut budget: usize,
     label_tokens: impl Fn(&Evidence) -> usize,
 ) -> Vec<Evidence> {
-    let wanted = terms::term_set(question);
+    let joined =
+        Ranking::joined([ranking].into_iter().chain(parts.iter().map(|part| &part.ranking)).map(|each| (each, 0)));
+    let ranking = joined.as_ref().unwrap_or(ranking);
     let mut sources: Vec<Evidence> = Vec::new();
     let mut said = HashSet::new();
-    for (place_in_ranking, scored) in ranking.passages.iter().enumerate() {
-        let (evidence, passage) = (&found[scored.evidence], passage(found, scored));
-        let document = &evidence.document;
-        let place = sources
-            .iter()
-            .position(|source| source.url == evidence.url && source.document.page.text == document.page.text);
-        let has_heading =
-            place.is_some_and(|place| sources[place].excerpts.iter().any(|excerpt| excerpt.heading == passage.heading));
+    for ((evidence, passage), worth) in by_worth(ranking, found, thresholds) {
+        let (evidence, document) = (&found[evidence], &found[evidence].document);
+        let passage = &document.passages[passage];
+        let place = sources.iter().position(|source| source.is_same_as(evidence));
+        let given = place.map_or(&[][..], |place| &sources[place].excerpts);
+        let has_heading = given.iter().any(|excerpt| excerpt.heading == passage.heading);
         let heading = evidence.heading_text(passage.heading).filter(|_| !has_heading);
         let overhead = 2
             + place.map_or_else(|| label_tokens(evidence), |_| 0)
             + heading.map_or(0, |heading| 2 + tokens::estimate(heading));
-        if budget < overhead + LEAST_TOKENS {
+        if budget < overhead + LEAST_TOKENS || given.iter().any(|excerpt| passage.units.contains(&excerpt.units.start))
+        {
             continue;
         }
-        // Sentences are shed from the ends: those already given, then the less relevant, until the rest fits.
-        let mut units = passage.units.clone();
-        let cost =
-            |units: &std::ops::Range<usize>| overhead + tokens::estimate(&quoting::text_of(document, units.clone()));
-        let room =
-            if place_in_ranking < WHOLE_PASSAGES || budget >= AMPLE_TOKENS { budget } else { overhead + PART_TOKENS };
-        while !units.is_empty() {
-            let room = if units.len() == 1 { budget } else { room.min(budget) };
-            let [first, last] = [units.start, units.end - 1].map(|unit| document.unit_text(unit));
-            let worth =
-                |text: &str| if said.contains(text) { -1.0 } else { terms::coverage(&wanted, &terms::term_set(text)) };
-            match (worth(first), worth(last)) {
-                (first, last) if first.min(last) >= 0.0 && cost(&units) <= room => break,
-                (first, last) if first < last => units.start += 1,
-                _ => units.end -= 1,
-            }
-        }
-        let is_given = place.is_some_and(|place| sources[place].excerpts.iter().any(|excerpt| excerpt.units == units));
-        if units.is_empty() || is_given {
+        let Some((units, cost)) = fitted(&ranking.query, document, passage.units.clone(), &said, budget - overhead)
+        else {
             continue;
-        }
-        budget -= cost(&units);
-        said.extend(units.clone().map(|unit| document.unit_text(unit)).filter(|text| text.len() > 40));
-        let excerpt = Excerpt { units, heading: passage.heading, score: scored.score() };
+        };
+        budget -= overhead + cost;
+        said.extend(units.clone().map(|unit| document.unit_text(unit)).filter(|text| text.len() > REPEAT_BYTES));
+        let excerpt = Excerpt { units, heading: passage.heading, score: worth };
         match place {
             Some(place) => sources[place].excerpts.push(excerpt),
             None => sources.push(Evidence { excerpts: vec![excerpt], ..evidence.clone() }),
         }
     }
     sources
+}
+
+/// A passage is worth its own chance, or a share of that of a good one in its section: an answer seldom ends where
+/// its passage does. Pages that are off the topic are left out.
+fn by_worth(ranking: &Ranking, found: &[Evidence], thresholds: Thresholds) -> Vec<((usize, usize), f32)> {
+    let least = thresholds.on_topic * ranking.passages.first().map_or(0.0, |best| best.chance());
+    let likely = ranking.passages.iter().take_while(|scored| scored.chance() >= least);
+    let on_topic: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
+    let mut worths: HashMap<(usize, usize), (f32, usize)> = HashMap::new();
+    for (place, scored) in ranking.passages.iter().filter(|scored| on_topic.contains(&scored.evidence)).enumerate() {
+        let passages = &found[scored.evidence].document.passages;
+        let reach = if place < SECTIONS { SECTION_REACH } else { 0 };
+        let section = (scored.passage.saturating_sub(reach)..passages.len().min(scored.passage + reach + 1))
+            .filter(|&other| passages[other].heading == passages[scored.passage].heading);
+        for other in section {
+            // What follows a passage more often completes it than what comes before.
+            let distance = other.abs_diff(scored.passage) * if other < scored.passage { 2 } else { 1 };
+            let share = if distance == 0 { 1.0 } else { thresholds.neighbour / distance as f32 };
+            let known = worths.entry((scored.evidence, other)).or_insert((0.0, place));
+            known.0 = known.0.max(share * scored.chance());
+        }
+    }
+    let mut worths: Vec<_> = worths.into_iter().collect();
+    worths.sort_by(|(a, (worth_a, place_a)), (b, (worth_b, place_b))| {
+        worth_b.total_cmp(worth_a).then((place_a, a).cmp(&(place_b, b)))
+    });
+    worths.into_iter().map(|(passage, (worth, _))| (passage, worth)).collect()
+}
+
+/// Sheds sentences from the ends: those already given, then the less relevant, until the rest fits.
+fn fitted(
+    query: &Query,
+    document: &Document,
+    mut units: std::ops::Range<usize>,
+    said: &HashSet<&str>,
+    room: usize,
+) -> Option<(std::ops::Range<usize>, usize)> {
+    while !units.is_empty() {
+        let [first, last] = [units.start, units.end - 1].map(|unit| document.unit_text(unit));
+        let cost = tokens::estimate(&quoting::markdown_of(document, units.clone()));
+        if !said.contains(first) && !said.contains(last) && cost <= room {
+            return Some((units, cost));
+        }
+        let worth = |text: &str| if said.contains(text) { -1.0 } else { query.share(query.held_by(text)) };
+        if worth(first) < worth(last) { units.start += 1 } else { units.end -= 1 }
+    }
+    None
 }

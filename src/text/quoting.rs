@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range, sync::LazyLock};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
-use crate::domain::{BlockKind, Document, Evidence, Origin, Page, Quote};
+use crate::domain::{BlockKind, Document, Evidence, Line, Origin, Page, Quote};
 
 /// Up to this many words are linked whole; more are linked by their two ends.
 const EXACT_WORDS: usize = 10;
@@ -71,6 +71,30 @@ pub fn text_of(document: &Document, units: Range<usize>) -> String {
         previous = Some(index);
     }
     text
+}
+
+/// The units as a chat model best reads them: with their lists' marks, their tables' bars and their code's fences.
+pub fn markdown_of(document: &Document, units: Range<usize>) -> String {
+    let (units, text, mut page) = (&document.units[units], &document.page.text, Page::default());
+    let mut header = None;
+    for run in units.chunk_by(|a, b| a.block == b.block) {
+        if let Some(block) = run[0].table_header.filter(|&block| header.replace(block) != Some(block)) {
+            page.push(BlockKind::TableHeader, &without_footnotes(document.block_text(block)), None);
+        }
+        let (kind, words) =
+            (document.page.blocks[run[0].block].kind, &text[run[0].span.start..run[run.len() - 1].span.end]);
+        page.push(kind, &if kind == BlockKind::Code { words.into() } else { without_footnotes(words) }, None);
+    }
+    page.text
+}
+
+/// A quotation's lines as one plain text.
+pub fn plain_text(document: &Document, lines: &[Line]) -> String {
+    let words = |line: &Line| match *line {
+        Line::Unit(unit) => statement_of(document, unit),
+        _ => without_footnotes(line.text(document)).into_owned(),
+    };
+    lines.iter().map(words).collect::<Vec<_>>().join(" ")
 }
 
 /// A passage under its heading, or else its document's title.

@@ -4,7 +4,7 @@
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::domain::{
-    Part, Sentence,
+    Part, Sentence, Verdict,
     formula::{self, Formula},
 };
 
@@ -41,6 +41,8 @@ pub enum Piece {
     Text(String, Vec<&'static str>),
     Formula(Formula),
     Cite(usize),
+    /// Names the source of the quotation below it.
+    Source(usize),
 }
 
 #[derive(Default)]
@@ -57,7 +59,7 @@ struct Layout {
 }
 
 /// Only a model writes formulas: in a quotation, a dollar sign or a backslash is just that.
-pub fn runs(sentences: &[Sentence], has_formulas: bool) -> Vec<Run> {
+pub fn runs(sentences: &[Sentence], is_written: bool) -> Vec<Run> {
     let (mut markdown, mut layout) = (String::new(), Layout::default());
     for sentence in sentences {
         layout.starts.push(markdown.len());
@@ -71,7 +73,7 @@ pub fn runs(sentences: &[Sentence], has_formulas: bool) -> Vec<Run> {
             }
         }
     }
-    if has_formulas {
+    if is_written {
         layout.formulas = formula::formulas(&markdown);
     }
     for formula in &mut layout.formulas {
@@ -88,7 +90,27 @@ pub fn runs(sentences: &[Sentence], has_formulas: bool) -> Vec<Run> {
     for run in layout.runs.iter_mut().rev() {
         run.ends_sentence = later.replace(run.sentence) != Some(run.sentence);
     }
-    layout.runs
+    if is_written { layout.runs } else { under_their_sources(layout.runs, sentences) }
+}
+
+fn under_their_sources(runs: Vec<Run>, sentences: &[Sentence]) -> Vec<Run> {
+    let source_of = |id: usize| sentences[id].citations.first().filter(|_| sentences[id].verdict == Verdict::Supported);
+    let mut captioned: Vec<Run> = Vec::new();
+    for run in runs {
+        let (id, before) = (run.sentence, captioned.last().map(|last| last.sentence));
+        if let Some(&n) = source_of(id).filter(|&n| before.is_none_or(|before| source_of(before) != Some(n))) {
+            let blocks = vec![Block { tag: "header", start: None, at: id }];
+            captioned.push(Run {
+                blocks,
+                sentence: id,
+                pieces: vec![Piece::Source(n)],
+                ends_sentence: false,
+                language: None,
+            });
+        }
+        captioned.push(run);
+    }
+    captioned
 }
 
 impl Layout {

@@ -27,6 +27,7 @@ fn element(tag: &str, inner: AnyView) -> AnyView {
     match tag {
         "h2" => view! { <h2 dir="auto">{inner}</h2> }.into_any(),
         "h3" => view! { <h3 dir="auto">{inner}</h3> }.into_any(),
+        "header" => view! { <header dir="auto">{inner}</header> }.into_any(),
         "blockquote" => view! { <blockquote dir="auto">{inner}</blockquote> }.into_any(),
         "ul" => view! { <ul dir="auto">{inner}</ul> }.into_any(),
         "table" => view! { <table dir="auto" tabindex="0">{inner}</table> }.into_any(),
@@ -51,6 +52,7 @@ pub fn run(answer: &Answer, run: &Run) -> AnyView {
         Piece::Text(text, emphasis) => emphasis.iter().rev().fold(words(text), |inner, tag| element(tag, inner)),
         Piece::Formula(formula) => super::maths::formula(formula),
         Piece::Cite(n) => chip(answer, run.sentence, *n),
+        Piece::Source(n) => caption(answer, *n),
     });
     let sentence = &answer.sentences[run.sentence];
     let flag = run.ends_sentence.then(|| super::verdict::flag(answer, sentence));
@@ -73,6 +75,11 @@ fn code(run: &Run, language: &str) -> AnyView {
     #[cfg(feature = "ssr")]
     let code = super::highlight::highlighted(&code, language).unwrap_or_else(|| code.into_any());
     view! { <code tabindex="0" data-language=language.to_owned()>{code}</code><button class="quiet scripted" data-copy-code>"Copy code"</button> }.into_any()
+}
+
+fn caption(answer: &Answer, n: usize) -> AnyView {
+    let Some(source) = answer.source(n) else { return ().into_any() };
+    view! { <b>{source.title.clone()}</b>" "<span>{super::answer::byline(source)}</span> }.into_any()
 }
 
 fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {

@@ -1,6 +1,8 @@
 //! Writes the answer: a prompt for a chat model and a reader of its reply, or quotations when there is no model.
 
+pub mod declining;
 pub mod follow_up;
+pub mod parts;
 pub mod prompt;
 pub mod quotes;
 pub mod related;

@@ -61,12 +61,13 @@ impl Brief<'_> {
             let transcript = as_data(&follow_up::transcript(self.earlier));
             let _ = writeln!(user, "The conversation so far, which is not a source:\n{transcript}");
         }
-        for (index, source) in sources.iter().enumerate() {
-            let _ = writeln!(user, "{}\n{}</source>", opening(index + 1, source), as_data(&body(source)));
-        }
+        user += &self::sources(sources);
         let length = match self.length {
             Length::Short => "Answer in one or two sentences.",
-            Length::Normal => "Be brief.",
+            Length::Normal => {
+                "Give a complete answer: every part of the question, with the steps, commands, figures and \
+                 exceptions that the reader needs, and nothing else."
+            }
             Length::Detailed => "Answer in detail, in several paragraphs, with lists or a table where they help.",
         };
         let _ = write!(user, "\nToday is {}. {length}", dates::today());
@@ -90,6 +91,11 @@ impl Brief<'_> {
     }
 }
 
+pub fn sources(sources: &[Evidence]) -> String {
+    let tagged = |(source, n)| format!("{}\n{}</source>\n", opening(n, source), as_data(&body(source)));
+    sources.iter().zip(1..).map(tagged).collect()
+}
+
 pub fn label_tokens(source: &Evidence) -> usize {
     tokens::estimate(&opening(1, source)) + 3
 }
@@ -110,18 +116,20 @@ fn opening(n: usize, source: &Evidence) -> String {
     )
 }
 
-/// Excerpts in the page's own order, each under its heading.
+/// Excerpts in the page's own order, each under its heading. Those that touch are joined, and a gap is marked.
 fn body(source: &Evidence) -> String {
     let mut excerpts: Vec<_> = source.excerpts.iter().collect();
     excerpts.sort_by_key(|excerpt| excerpt.units.start);
     let (mut body, mut heading) = (String::new(), None);
-    for excerpt in excerpts {
-        if std::mem::replace(&mut heading, excerpt.heading) != excerpt.heading
-            && let Some(text) = source.heading_text(heading)
-        {
-            let _ = writeln!(body, "# {}", quoting::without_footnotes(text));
+    for run in excerpts.chunk_by(|a, b| a.units.end == b.units.start && a.heading == b.heading) {
+        let is_new_section = std::mem::replace(&mut heading, run[0].heading) != run[0].heading;
+        match source.heading_text(heading).filter(|_| is_new_section) {
+            Some(text) => body += &format!("# {}\n", quoting::without_footnotes(text)),
+            None if !body.is_empty() => body += "…\n",
+            None => {}
         }
-        let _ = writeln!(body, "{}", quoting::text_of(&source.document, excerpt.units.clone()));
+        let units = run[0].units.start..run[run.len() - 1].units.end;
+        let _ = writeln!(body, "{}", quoting::markdown_of(&source.document, units));
     }
     body
 }

@@ -1,39 +1,56 @@
-//! Questions to ask next: from the headings of the pages that were read, or from a model.
+//! Questions to ask next: those that the sources ask, or from a model.
 
 use std::collections::HashSet;
 
-use super::follow_up::unlabelled;
+use super::follow_up::{QUESTION_WORDS, unlabelled};
 use crate::{
     domain::{Answer, BlockKind, Evidence, Origin},
-    models::chat::Prompt,
-    text::{self, terms},
+    models::{Models, chat::Prompt},
+    text::{self, language::Language, terms},
 };
 
 const COUNT: usize = 3;
 const HEADINGS_PER_PAGE: usize = 60;
+const MOST_COMPARED: usize = 12;
+/// On the embedder's card. Below this a question is on another subject, and above it, it is the same question.
+const ON_THE_SUBJECT: std::ops::Range<f32> = 0.75..1.5;
 const RULES: &str = "Suggest three short questions that the reader might ask next. Each must stand alone, \
 be in the language of the reader's question, and ask for something that the answer does not give. \
 Write one on each line, and nothing else.";
 
-/// Headings on the question's subject, those that are questions themselves first.
-pub fn from_headings(question: &str, found: &[Evidence]) -> Vec<String> {
-    let wanted = terms::term_set(question);
+/// Questions that the answer's sources ask in their headings, the closest to the subject first.
+pub async fn on_pages(models: &Models, question: &str, sources: &[Evidence]) -> Vec<String> {
+    let (language, wanted) = (Language::of(question), Language::of(question).telling_terms(question));
     // A suggestion may be sent to a search provider, which the words of the user's documents must not.
-    let pages = found.iter().filter(|evidence| evidence.origin == Origin::Page);
+    let pages = sources.iter().filter(|evidence| evidence.origin == Origin::Page);
     let headings = pages.flat_map(|evidence| {
         let page = &evidence.document.page;
         let headings = page.blocks.iter().filter(|block| matches!(block.kind, BlockKind::Heading(2..)));
-        let headings = headings.take(HEADINGS_PER_PAGE).map(|block| page.words_of(block));
-        headings.filter(|heading| !evidence.metadata.title.contains(heading))
+        headings.take(HEADINGS_PER_PAGE).map(|block| unnumbered(page.words_of(block)))
     });
-    let mut headings: Vec<&str> = headings
-        .map(|heading| {
-            heading.split_once(". ").filter(|(number, _)| number.len() < 3).map_or(heading, |(_, rest)| rest)
-        })
-        .filter(|heading| heading.len() < 200 && !terms::term_set(heading).is_disjoint(&wanted))
-        .collect();
-    headings.sort_by_key(|heading| !is_question(heading));
-    fresh(question, headings)
+    let is_asked = |heading: &&str| {
+        let opens = terms::words(heading).next().is_some_and(|word| QUESTION_WORDS.contains(&&*word.to_lowercase()));
+        heading.len() < 200 && is_question(heading) && (opens || !language.is_english())
+    };
+    let mut asked: Vec<&str> =
+        headings.filter(is_asked).filter(|heading| !terms::term_set(heading).is_disjoint(&wanted)).collect();
+    asked.truncate(MOST_COMPARED);
+    if asked.is_empty() {
+        return Vec::new();
+    }
+    let texts = asked.iter().map(|heading| heading.to_string()).collect();
+    let closeness = models.closeness(language.is_english(), text::first_chars(question, 400), texts).await;
+    let mut close: Vec<(&str, f32)> = asked.into_iter().zip(closeness.unwrap_or_default()).collect();
+    close.retain(|(_, closeness)| ON_THE_SUBJECT.contains(closeness));
+    close.sort_by(|a, b| b.1.total_cmp(&a.1));
+    fresh(question, close.into_iter().map(|(heading, _)| heading))
+}
+
+/// Without "3.", "2.1." or "Q:" before it.
+fn unnumbered(heading: &str) -> &str {
+    let is_mark =
+        |mark: &str| mark.ends_with(['.', ':', ')']) && mark.chars().filter(|c| c.is_alphabetic()).count() < 2;
+    heading.split_once(' ').filter(|(mark, _)| is_mark(mark)).map_or(heading, |(_, rest)| rest)
 }
 
 pub fn prompt(answer: &Answer) -> Prompt {

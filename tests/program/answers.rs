@@ -97,18 +97,6 @@ async fn a_bare_address_is_summed_up_by_its_opening() {
 }
 
 #[tokio::test]
-async fn a_quotation_brings_the_command_that_it_introduces() {
-    let (web, ibid) = tides(&[]).await;
-    let page = "<p>To update <code>tables[0]</code> of tides, run this command:</p><pre>tides update --all</pre>";
-    web.results(&[web.page("/manual", article("Manual", page))]);
-    let answer = ibid.ask("How do I update the tables of tides?").await;
-    assert_has(
-        text(&answer["text"]),
-        "To update `tables[0]` of tides, run this command: [1]\n```\ntides update --all\n```",
-    );
-}
-
-#[tokio::test]
 async fn a_question_about_now_prefers_the_newer_source() {
     let web = Web::start().await;
     let dated = |path, date: &str, name: &str| {

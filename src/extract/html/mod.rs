@@ -7,7 +7,6 @@ mod metadata;
 mod outline;
 mod select;
 mod table;
-mod trees;
 
 use html5ever::{ParseOpts, tendril::TendrilSink, tree_builder::TreeBuilderOpts};
 use scraper::{Html, HtmlTreeSink};

@@ -10,9 +10,8 @@ use super::{
     hints::{ARTICLE_TAG, FURNITURE, HEADER_TAG, MAIN_TAG, MENU, SIDEBAR},
     metadata::{self, Described},
     outline::Outline,
-    trees::Trees,
 };
-use crate::domain::BlockKind;
+use crate::{domain::BlockKind, fitted::Trees};
 
 /// The trees were fitted on sites built from templates. A page with fewer classes than this says what it means.
 const PLAIN_CLASSES: usize = 25;

@@ -5,7 +5,7 @@ use futures::FutureExt;
 use super::Research;
 use crate::{
     domain::{Event, Length, Part, Problem, Sentence, Status, StepState},
-    pipeline::{CLOSEST_TOKENS, Findings, Listener},
+    pipeline::{Findings, Listener},
     rank::{Ranking, Relevance},
     text::{self, markdown::escaped},
 };
@@ -21,7 +21,7 @@ impl Research<'_> {
     }
 
     fn prompt_tokens(&self) -> usize {
-        self.asking.pipeline.evidence_tokens + self.asking.brief.fixed_tokens()
+        self.asking.evidence_budget() + self.asking.brief.fixed_tokens()
     }
 
     pub(super) async fn write(mut self) -> Result<Status, Problem> {
@@ -30,11 +30,14 @@ impl Research<'_> {
         }
         let (everything, mut is_answered) = (self.everything(), false);
         // A model can join what the steps found. Quotations can only stand under the step that found them.
-        let has_summary = self.asking.chat.is_some()
-            && self.can_spend(self.section_tokens())
-            && everything.ranking.relevance > Relevance::OffTopic;
-        if has_summary {
-            is_answered = self.section(None, &self.asking.words, &everything).await;
+        let to_sum_up = everything.as_ref().filter(|everything| {
+            self.asking.chat.is_some()
+                && self.can_spend(self.section_tokens())
+                && everything.ranking.relevance > Relevance::OffTopic
+        });
+        let has_summary = to_sum_up.is_some();
+        if let Some(everything) = to_sum_up {
+            is_answered = self.section(None, &self.asking.words, everything).await;
             self.steps[0].state = if is_answered { StepState::Found } else { StepState::NotFound };
         }
         for number in usize::from(has_summary)..self.findings.len() {
@@ -51,27 +54,30 @@ impl Research<'_> {
         }
         self.show_plan();
         if self.report.said().is_empty() {
-            self.asking.present(&everything, CLOSEST_TOKENS);
+            self.asking.present(&everything.map(|everything| everything.closest()).unwrap_or_default());
             self.report.say(vec![Part::Text(crate::write::prompt::DECLINE.to_owned())]);
         }
         self.close();
         if !is_answered {
-            let message = "Nothing that was read answers this. Try other words, or look at the closest passages.";
+            let message = "Nothing that was read answers this. Try other words, or look at the closest pages.";
             self.report.outer.emit(Event::Notice(Problem::new("not_in_sources", message)));
         }
         Ok(if is_answered { Status::Answered } else { Status::Insufficient })
     }
 
-    /// Every step's passages, taking the best of each in turn.
-    fn everything(&self) -> Findings {
+    /// Every step's passages, with the best of each among the first.
+    fn everything(&self) -> Option<Findings> {
         let all = self.findings.iter().flatten().filter(|findings| findings.ranking.relevance > Relevance::OffTopic);
         let all: Vec<&Findings> = Some(all.collect::<Vec<_>>())
             .filter(|all| !all.is_empty())
             .unwrap_or_else(|| self.findings.iter().flatten().collect());
-        Findings {
+        let offsets =
+            all.iter().scan(0, |next, findings| Some(std::mem::replace(next, *next + findings.evidence.len())));
+        Some(Findings {
             evidence: all.iter().flat_map(|findings| findings.evidence.clone()).collect(),
-            ranking: Ranking::interleaved(all.iter().map(|findings| (&findings.ranking, findings.evidence.len()))),
-        }
+            ranking: Ranking::joined(all.iter().map(|findings| &findings.ranking).zip(offsets))?,
+            parts: Vec::new(),
+        })
     }
 
     /// Whether it gave an answer.
@@ -93,7 +99,8 @@ impl Research<'_> {
             asking.pipeline.give_way().await;
         }
         self.report.begin_section(heading);
-        asking.compose(findings).await == Status::Answered
+        // Only a step that found something has a section.
+        asking.compose(findings, true).await == Status::Answered
     }
 
     fn close(&self) {

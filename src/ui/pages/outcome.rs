@@ -40,13 +40,15 @@ fn summary(answer: &Answer, base: &str) -> AnyView {
         .map(|sentence| view! { <div class="dispute">{verdict::explanation(answer, sentence)}</div> })
         .collect();
     let is_clean = check.checked > 0 && check.supported == check.checked;
-    view! {
-        {disputes}
-        <p class="check" class:clean=is_clean>
-            <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
-        </p>
-    }
-    .into_any()
+    // A quotation always matches its source, and readers would take a line that says so for "this is right".
+    let line = answer.model.is_some().then(|| {
+        view! {
+            <p class="check" class:clean=is_clean>
+                <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
+            </p>
+        }
+    });
+    view! { {disputes}{line} }.into_any()
 }
 
 fn closest_passages(sources: &[Source]) -> AnyView {
@@ -54,13 +56,13 @@ fn closest_passages(sources: &[Source]) -> AnyView {
         let passage = source.passages.first()?;
         Some(view! {
             <blockquote>
+                <a href=passage.link.clone() target="_blank" rel="noopener noreferrer" dir="auto">{source.title.clone()}" · "{byline(source)}</a>
                 <p dir="auto">{passage.text.clone()}</p>
-                <a href=passage.link.clone() target="_blank" rel="noopener noreferrer">{byline(source)}</a>
             </blockquote>
         })
     });
     (!sources.is_empty())
-        .then(|| view! { <section class="closest"><h2>"Closest passages"</h2>{passages.collect::<Vec<_>>()}</section> })
+        .then(|| view! { <section class="closest"><h2>"Closest pages"</h2>{passages.collect::<Vec<_>>()}</section> })
         .into_any()
 }
 

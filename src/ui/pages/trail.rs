@@ -67,11 +67,11 @@ fn scores(answer: &Answer) -> AnyView {
     let mut scored: Vec<_> = passages.filter_map(|passage| Some((passage.score?, passage))).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let rows = scored.iter().map(|(score, passage)| {
-        view! { <tr><td>{format!("{score:.1}")}</td><td>{passage.source}</td><td dir="auto">{text::shortened(&passage.text, 90)}</td></tr> }
+        view! { <tr><td>{format!("{score:.2}")}</td><td>{passage.source}</td><td dir="auto">{text::shortened(&passage.text, 90)}</td></tr> }
     });
     let table = view! {
         <h2>"Passages chosen"</h2>
-        <p>"Higher is closer to the question. Those that the reranker did not read score 30 less."</p>
+        <p>"Each score is the estimated chance that the passage answers the question."</p>
         <table><thead><tr><th>"Score"</th><th>"Source"</th><th>"Passage"</th></tr></thead><tbody>{rows.collect::<Vec<_>>()}</tbody></table>
     };
     (!scored.is_empty()).then(|| table.into_any()).into_any()

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// Each tree is a list of nodes, with its root first.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Trees(Vec<Vec<Node>>);
 
 /// A feature, a threshold, and the node to go to above it; at or below it, the next node.
@@ -12,9 +12,12 @@ pub struct Trees(Vec<Vec<Node>>);
 struct Node(u16, f32, u16);
 
 impl Trees {
+    pub fn log_odds(&self, features: &[f32]) -> f32 {
+        self.0.iter().map(|tree| leaf(tree, features)).sum()
+    }
+
     pub fn chance(&self, features: &[f32]) -> f32 {
-        let logit: f32 = self.0.iter().map(|tree| leaf(tree, features)).sum();
-        1.0 / (1.0 + (-logit).exp())
+        super::chance(self.log_odds(features))
     }
 }
 

@@ -1,0 +1,15 @@
+//! What the tools in `fit/` have fitted, and the arithmetic that applies it.
+
+mod kinds;
+mod scorer;
+mod trees;
+mod weights;
+
+pub use kinds::Kinds;
+pub use scorer::Features;
+pub use trees::Trees;
+pub use weights::{Effort, Judge, Row, Task, Thresholds, Weights};
+
+pub fn chance(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
