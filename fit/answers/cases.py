@@ -28,7 +28,7 @@ class Case:
     source: str = ""
     """The file of the page that the question was written about."""
     grades: Record = field(default_factory=dict)
-    reader: str = "person"
+    mode: str = "person"
 
 
 def read_lines(path: Path) -> list[Record]:
@@ -117,12 +117,12 @@ def variants(cases: list[Case]) -> list[Case]:
     alone = [case for case in sets["own"] + sets["translated"] if case.source]
     made += [replace(case, set="one_page", pages=[case.source]) for case in chooser.sample(alone, len(alone) // 4)]
     english = [case for case in sets["own"] + made if case.question.isascii()]
-    for reader, share in (("without_reranker", 0.08), ("without_models", 0.2)):
+    for mode, share in (("without_reader", 0.25), ("without_reranker", 0.08), ("without_models", 0.2)):
         made += [
-            replace(case, set=reader, reader=reader) for case in chooser.sample(english, int(share * len(english)))
+            replace(case, set=mode, mode=mode) for case in chooser.sample(english, int(share * len(english)))
         ]
     return made
 
 
 def for_a_model(cases: list[Case]) -> list[Case]:
-    return [replace(case, set=f"{case.set}_prompt", reader="chat_model") for case in cases]
+    return [replace(case, set=f"{case.set}_prompt", mode="chat_model") for case in cases]

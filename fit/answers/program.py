@@ -51,7 +51,7 @@ def run(program: Path, cache: Path, cases: list[Case], weights: list[Path], rows
 
     def line(case: Case) -> str:
         excerpts = [excerpt[:2] for excerpt in case.grades.get("excerpts", [])] if rows else []
-        asked = {"question": case.question, "pages": case.pages, "reader": case.reader, "excerpts": excerpts}
+        asked = {"question": case.question, "pages": case.pages, "mode": case.mode, "excerpts": excerpts}
         return json.dumps(asked | {"weights": str(weights[fold(case)]), "budget": BUDGET, "rows": rows}) + "\n"
 
     command = [str(program), "fit-data", "answers", str(cache / "memo")]

@@ -10,12 +10,12 @@ from common import Record
 def figures(labels: Labels, thresholds: Record) -> dict[str, float]:
     case, outcome = labels.run.case, labels.run.outcome
     is_declined = outcome["answerable"] < thresholds["weak"]
-    if case.reader != "chat_model":
+    if case.mode != "chat_model":
         is_declined |= outcome["quotable"] < thresholds["answer"]
     if not labels.is_answerable:
         return {"declined_unanswerable": is_declined} if labels.is_answerable is False else {}
     scores = {"declined_answerable": is_declined, "points_in_evidence": labels.made(outcome["evidence"])}
-    if case.reader == "chat_model":
+    if case.mode == "chat_model":
         return scores
     words = [] if is_declined else outcome["answer"].split()
     scores |= {f"points_in_{count}_words": labels.made(" ".join(words[:count])) for count in (80, 120)}

@@ -110,6 +110,10 @@ impl App {
             tracing::warn!(
                 "{error} Without the models, passages are ranked by keywords (BM25) and sentences go unchecked."
             );
+        } else if self.pipeline.chats.is_empty()
+            && let Err(error) = self.pipeline.models.load_reader().await
+        {
+            tracing::warn!("{error} Without it, quotations are chosen less well.");
         }
     }
 

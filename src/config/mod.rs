@@ -187,6 +187,9 @@ pub struct ModelSettings {
     /// The reranker for English
     #[arg(long, default_value = "cross-encoder/ms-marco-MiniLM-L6-v2", value_name = "MODEL")]
     pub reranking_model: String,
+    /// The model that finds the answering words to quote, or `none`
+    #[arg(long, default_value = "deepset/tinyroberta-squad2", value_name = "MODEL")]
+    pub reader_model: String,
     /// The entailment model that checks sentences
     #[arg(long, default_value = "cross-encoder/nli-deberta-v3-xsmall", value_name = "MODEL")]
     pub entailment_model: String,

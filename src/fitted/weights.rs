@@ -68,6 +68,8 @@ pub struct Effort {
     pub reranked: usize,
     /// The reranker reads this many at a time, and stops once some clearly answer.
     pub wave: usize,
+    /// Passages in which the reader looks for the answering words.
+    pub read: usize,
     /// So many passages offer sentences with which an excerpt may open, and a model reads so many of those.
     pub offering: usize,
     pub openings: usize,

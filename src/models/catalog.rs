@@ -7,15 +7,17 @@ use super::download::{DownloadError, Shelf};
 
 const TOKENIZER_FILES: [&str; 4] =
     ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"];
-/// Where models keep their ONNX weights, the quantised ones first.
-const WEIGHTS: [&str; 6] = [
+/// Where models keep their weights, the quantised ones first.
+const WEIGHTS: [&str; 7] = [
     "onnx/model_quantized.onnx",
     "onnx/model_qint8_avx512_vnni.onnx",
     "onnx/model_quint8_avx2.onnx",
     "onnx/model.onnx",
     "model_quantized.onnx",
     "model.onnx",
+    SAFETENSORS,
 ];
+pub const SAFETENSORS: &str = "model.safetensors";
 pub const POOLING: &str = "1_Pooling/config.json";
 
 #[derive(Clone, Copy)]
@@ -23,15 +25,22 @@ pub enum Role {
     Embedder,
     Multilingual,
     Reranker,
+    Reader,
     Entailer,
 }
 
 impl Role {
+    /// Only for a reader can ibid make a graph of its own.
+    fn weights(self) -> &'static [&'static str] {
+        if matches!(self, Self::Reader) { &WEIGHTS } else { &WEIGHTS[..WEIGHTS.len() - 1] }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Embedder => "embedding model",
             Self::Multilingual => "multilingual model",
             Self::Reranker => "reranking model",
+            Self::Reader => "reader model",
             Self::Entailer => "entailment model",
         }
     }
@@ -51,7 +60,19 @@ struct Pinned {
     weights_hash: &'static str,
 }
 
-const PINNED: [Pinned; 4] = [
+const PINNED: [Pinned; 5] = [
+    Pinned {
+        name: "deepset/tinyroberta-squad2",
+        revision: "12b287c9df677e28b07f0a023850dba68c997dbf",
+        tokenizer_hashes: [
+            "7ce4cd7a367750fda5a31ac623632463a07f853fc65b1079c27ff4e8bb52ad67",
+            "378eb3bf733eb16e65792d7e3fda5b8a4631387ca04d2015199c4d4f22ae554d",
+            "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
+            "3b77521115e4231e4f4c7f7786ddc1e14710c90aae66ca2d8c92f5e1b0ca516c",
+        ],
+        weights: SAFETENSORS,
+        weights_hash: "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+    },
     Pinned {
         name: "cross-encoder/nli-deberta-v3-xsmall",
         revision: "bc4348158ec9e8be1fcfd9c49e6fbf6fa17bb483",
@@ -103,10 +124,11 @@ const PINNED: [Pinned; 4] = [
     },
 ];
 
-pub async fn files(shelf: &Shelf, name: &str) -> Result<Files, String> {
+pub async fn files(shelf: &Shelf, role: Role, name: &str) -> Result<Files, String> {
+    let in_folder = |folder: &Path| in_folder(role, folder);
     if Path::new(name).is_dir() {
         return in_folder(Path::new(name))
-            .ok_or_else(|| format!("the folder {name} has none of {}", WEIGHTS.join(", ")));
+            .ok_or_else(|| format!("the folder {name} has none of {}", role.weights().join(", ")));
     }
     let is_name_part = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -119,15 +141,19 @@ pub async fn files(shelf: &Shelf, name: &str) -> Result<Files, String> {
     let fetched = match pinned {
         Some(pinned) => fetch_pinned(shelf, pinned).await,
         None if in_folder(&folder).is_some() => Ok(()),
-        None => fetch_unpinned(shelf, name).await,
+        None => fetch_unpinned(shelf, role, name).await,
     };
     fetched.map_err(|error| format!("{name} could not be downloaded ({error})"))?;
     let files = pinned.map(|pinned| Files { weights: folder.join(pinned.weights), folder: folder.clone() });
     files.or_else(|| in_folder(&folder)).ok_or_else(|| format!("{name} has no ONNX weights"))
 }
 
-fn in_folder(folder: &Path) -> Option<Files> {
-    let weights = WEIGHTS.iter().map(|file| folder.join(file)).find(|path| path.is_file())?;
+pub fn is_downloaded(shelf: &Shelf, role: Role, name: &str) -> bool {
+    in_folder(role, Path::new(name)).or_else(|| in_folder(role, &shelf.folder().join(name))).is_some()
+}
+
+fn in_folder(role: Role, folder: &Path) -> Option<Files> {
+    let weights = role.weights().iter().map(|file| folder.join(file)).find(|path| path.is_file())?;
     Some(Files { folder: folder.to_owned(), weights })
 }
 
@@ -145,11 +171,11 @@ async fn fetch_pinned(shelf: &Shelf, model: &Pinned) -> Result<(), DownloadError
 }
 
 /// The weights come last, so their presence shows that the rest is there.
-async fn fetch_unpinned(shelf: &Shelf, name: &str) -> Result<(), DownloadError> {
+async fn fetch_unpinned(shelf: &Shelf, role: Role, name: &str) -> Result<(), DownloadError> {
     for file in TOKENIZER_FILES {
         shelf.fetch(name, "main", file, None).await?;
     }
-    for file in [POOLING].into_iter().chain(WEIGHTS) {
+    for file in [POOLING].into_iter().chain(role.weights().iter().copied()) {
         match shelf.fetch(name, "main", file, None).await {
             Ok(()) if file != POOLING => break,
             Ok(()) | Err(DownloadError::Missing(_)) => {}

@@ -1,16 +1,8 @@
 //! The entailment model: whether a premise implies a claim, contradicts it, or does neither.
 
-use std::sync::Arc;
-
-use ort::value::Tensor;
 use serde_json::Value;
-use tokenizers::{Tokenizer, TruncationParams};
 
-use super::{catalog::Files, prepared, runtime::Runtime, sessions::Session};
-
-const MAX_TOKENS: usize = 256;
-
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+use super::{Failure, catalog::Files, pairs::PairModel, runtime::Runtime, sessions::Session};
 
 /// Chances that add up to 1 with that of neither.
 #[derive(Clone, Copy)]
@@ -28,8 +20,7 @@ impl Entailment {
 }
 
 pub struct Entailer {
-    session: ort::session::Session,
-    tokenizer: Arc<Tokenizer>,
+    model: PairModel,
     /// Where entailment and contradiction stand among the outputs.
     labels: [usize; 2],
 }
@@ -47,16 +38,7 @@ impl Session for Entailer {
                 .zip(place("contradiction"))
                 .ok_or("its labels must include entailment and contradiction")?
                 .into();
-            let tokenizer = match sibling {
-                Some(sibling) => sibling.tokenizer.clone(),
-                None => {
-                    let mut tokenizer = Tokenizer::from_file(files.folder.join("tokenizer.json"))?;
-                    let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
-                    tokenizer.with_padding(None).with_truncation(Some(truncation))?;
-                    Arc::new(tokenizer)
-                }
-            };
-            Ok(Self { session: prepared::session(runtime, &files.weights)?, tokenizer, labels })
+            Ok(Self { model: PairModel::open(runtime, files, sibling.map(|sibling| &sibling.model))?, labels })
         };
         open().map_err(|error| error.to_string())
     }
@@ -72,17 +54,6 @@ impl Entailer {
     }
 
     fn logits(&mut self, premise: &str, claim: &str) -> Result<Vec<f32>, Failure> {
-        let encoding = self.tokenizer.encode((premise, claim), true)?;
-        let mut inputs = Vec::new();
-        for input in self.session.inputs() {
-            let values = match input.name() {
-                "input_ids" => encoding.get_ids(),
-                "token_type_ids" => encoding.get_type_ids(),
-                _ => encoding.get_attention_mask(),
-            };
-            let values: Vec<i64> = values.iter().copied().map(i64::from).collect();
-            inputs.push((input.name().to_owned(), Tensor::from_array(([1, values.len()], values))?));
-        }
-        Ok(self.session.run(inputs)?[0].try_extract_tensor::<f32>()?.1.to_vec())
+        Ok(self.model.run(premise, claim)?.1[0].try_extract_tensor::<f32>()?.1.to_vec())
     }
 }

@@ -1,13 +1,16 @@
 //! The local models, and the client for a chat model.
 //! A model that cannot be had is an error at its point of use, never a reason not to start.
 
+mod assembly;
 mod cards;
 mod catalog;
 pub mod chat;
 mod download;
 mod entailer;
 mod memo;
+mod pairs;
 mod prepared;
+mod reader;
 mod runtime;
 mod sessions;
 mod slot;
@@ -15,16 +18,21 @@ mod workers;
 
 use std::{sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt, future::try_join_all};
+use futures::{
+    StreamExt, TryStreamExt,
+    future::{OptionFuture, try_join_all},
+};
 
 pub use cards::Card;
 pub use entailer::Entailment;
 pub use memo::Memo;
+pub use reader::Span;
 
 use self::{
     catalog::Role,
     download::Shelf,
     entailer::Entailer,
+    reader::Reader,
     sessions::{Embedder, Reranker},
     slot::{Loader, Slot},
     workers::{Priority, Workers},
@@ -36,6 +44,8 @@ use crate::{
 
 /// How long a question waits for a model that is still loading or downloading.
 const LOAD_PATIENCE: Duration = Duration::from_secs(15);
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ModelError {
@@ -57,6 +67,7 @@ pub struct Models {
     embedder: Slot<Embedder>,
     multilingual: Slot<Embedder>,
     reranker: Slot<Reranker>,
+    reader: Option<Slot<Reader>>,
     entailer: Slot<Entailer>,
     pub memo: Memo,
 }
@@ -72,6 +83,9 @@ impl Models {
             entailer: Slot::new(&loader, Role::Entailer, &settings.entailment_model, threads.div_ceil(3)),
             multilingual: Slot::new(&loader, Role::Multilingual, &settings.multilingual_model, threads.div_ceil(4)),
             reranker: Slot::new(&loader, Role::Reranker, &settings.reranking_model, threads),
+            reader: Some(&settings.reader_model)
+                .filter(|name| *name != "none")
+                .map(|name| Slot::new(&loader, Role::Reader, name, threads.min(4))),
             memo: Memo::default(),
             loader,
         }
@@ -84,6 +98,11 @@ impl Models {
         embedder.and(reranker).and(entailer)
     }
 
+    /// Only quotations need it.
+    pub async fn load_reader(&self) -> Result<(), ModelError> {
+        OptionFuture::from(self.reader.as_ref().map(Slot::load)).await.unwrap_or(Ok(()))
+    }
+
     /// Whether questions can be answered at full quality right now.
     pub fn readiness(&self) -> Result<(), ModelError> {
         self.embedder.readiness().and(self.reranker.readiness()).and(self.entailer.readiness())
@@ -92,19 +111,22 @@ impl Models {
     /// Gets every model's files and the runtime, and gives the folder that holds them.
     pub async fn fetch_all(&self) -> Result<&std::path::Path, ModelError> {
         self.load().await?;
+        self.load_reader().await?;
         self.multilingual.load().await?;
         Ok(self.loader.shelf.folder())
     }
 
     /// Loads each part, for `ibid doctor`.
     pub async fn examine(&self) -> Vec<(&'static str, Result<String, ModelError>)> {
-        vec![
+        let mut findings = vec![
             (slot::RUNTIME, self.loader.runtime().await.map(|runtime| runtime.library.display().to_string())),
             self.embedder.examine().await,
             self.reranker.examine().await,
             self.entailer.examine().await,
             self.multilingual.examine().await,
-        ]
+        ];
+        findings.extend(OptionFuture::from(self.reader.as_ref().map(Slot::examine)).await);
+        findings
     }
 
     pub fn can_embed(&self) -> bool {
@@ -200,6 +222,24 @@ impl Models {
             let score = score.await?;
             self.memo.insert(key, [score].into());
             Ok(model.card.scaled(score))
+        }))
+        .await
+    }
+
+    /// The possible answers in each passage. All must be English. Nothing, if no reader is wanted.
+    pub async fn spans(&self, question: &str, passages: &[String]) -> Result<Vec<Vec<Span>>, ModelError> {
+        let Some(slot) = self.reader.as_ref().filter(|_| !passages.is_empty()) else { return Ok(Vec::new()) };
+        // An answer is only a little worse without it, which is better than waiting for its download.
+        let model = &slot.get(if slot.is_downloaded() { LOAD_PATIENCE } else { Duration::ZERO }).await?;
+        try_join_all(passages.iter().cloned().map(|passage| async move {
+            let (key, question) = (terms::hash((&slot.name, question, &passage)), question.to_owned());
+            if let Some(known) = self.memo.get(key) {
+                return Ok(known.as_chunks().0.iter().copied().map(Span::from_numbers).collect());
+            }
+            let read = move |reader: &mut Reader| reader.spans(&question, &passage).map_err(|error| error.to_string());
+            let spans = model.run(&self.workers, Priority::Ranking, read).await?;
+            self.memo.insert(key, spans.iter().flat_map(Span::to_numbers).collect());
+            Ok(spans)
         }))
         .await
     }

@@ -1,7 +1,7 @@
 //! Keeps a model in its optimised form, with its weights in a file that is mapped rather than read.
 //! It then loads in a seventh of the time, and takes half the memory.
 
-use std::{error::Error, path::Path};
+use std::path::Path;
 
 use ort::session::{
     Session,
@@ -9,17 +9,15 @@ use ort::session::{
 };
 use sha2::{Digest, Sha256};
 
-use super::runtime::Runtime;
+use super::{Failure, assembly, catalog::SAFETENSORS, runtime::Runtime};
 
 const GRAPH: &str = "model.onnx";
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 /// The original serves if the models' folder cannot be written.
 pub fn session(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
     prepared(runtime, original).or_else(|error| {
         tracing::debug!("{} could not be kept in its optimised form: {error}", original.display());
-        Ok(builder(runtime, GraphOptimizationLevel::Level3)?.commit_from_file(original)?)
+        commit(builder(runtime, GraphOptimizationLevel::Level3)?, original)
     })
 }
 
@@ -34,17 +32,24 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
         std::fs::create_dir_all(&runtime.prepared)?;
         let draft = tempfile::tempdir_in(&runtime.prepared)?;
         // Higher levels depend on the processor, and the folder may be copied to another machine.
-        builder(runtime, GraphOptimizationLevel::Level2)?
+        let saving = builder(runtime, GraphOptimizationLevel::Level2)?
             .with_optimized_model_path(draft.path().join(GRAPH))
             .map_err(|error| error.to_string())?
             .with_config_entry("session.optimized_model_external_initializers_file_name", "weights")
-            .map_err(|error| error.to_string())?
-            .commit_from_file(original)?;
+            .map_err(|error| error.to_string())?;
+        commit(saving, original)?;
         std::fs::set_permissions(draft.path(), runtime.prepared.metadata()?.permissions())?;
         // It fails if another process was quicker, and then that one's copy serves.
         let _ = std::fs::rename(draft.path(), &folder);
     }
     Ok(builder(runtime, GraphOptimizationLevel::Disable)?.commit_from_file(folder.join(GRAPH))?)
+}
+
+fn commit(mut builder: SessionBuilder, original: &Path) -> Result<Session, Failure> {
+    if original.ends_with(SAFETENSORS) {
+        return Ok(builder.commit_from_memory(&assembly::graph(original)?)?);
+    }
+    Ok(builder.commit_from_file(original)?)
 }
 
 fn builder(runtime: &Runtime, level: GraphOptimizationLevel) -> Result<SessionBuilder, Failure> {

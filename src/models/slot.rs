@@ -76,6 +76,10 @@ impl<S: Session> Slot<S> {
         current
     }
 
+    pub fn is_downloaded(&self) -> bool {
+        self.current().is_ok() || catalog::is_downloaded(&self.loader.shelf, self.role, &self.name)
+    }
+
     pub async fn examine(&self) -> (&'static str, Result<String, ModelError>) {
         (self.role.label(), self.load().await.map(|()| self.name.clone()))
     }
@@ -119,7 +123,7 @@ async fn open<S: Session>(
     copies: usize,
 ) -> Result<Arc<Copies<S>>, ModelError> {
     let unavailable = |cause: String| ModelError::Unavailable(role.label(), cause);
-    let files = catalog::files(&loader.shelf, &name).await.map_err(unavailable)?;
+    let files = catalog::files(&loader.shelf, role, &name).await.map_err(unavailable)?;
     let card = Card::of(role, &files.folder).map_err(unavailable)?;
     let runtime = loader.runtime().await?.clone();
     let opening = tokio::task::spawn_blocking(move || {

@@ -14,8 +14,14 @@ impl Asking<'_> {
     pub(super) async fn quote(&self, findings: &Findings, is_relevant: bool) -> Status {
         self.emit(Event::Progress(Progress::Writing { model: None }));
         let (models, judge) = (&self.pipeline.models, Judge::default());
-        let chooser =
-            Chooser { models, judge, found: &findings.evidence, length: self.brief.length, said: self.brief.said };
+        let chooser = Chooser {
+            models,
+            judge,
+            effort: judge.efforts().quoting,
+            found: &findings.evidence,
+            length: self.brief.length,
+            said: self.brief.said,
+        };
         let choice = chooser.choose(&findings.ranking, &findings.parts).await;
         if choice.quotations.is_empty() || (choice.chance < judge.thresholds().answer && !is_relevant) {
             let is_unsure = choice.chance >= judge.thresholds().unsure;

@@ -13,7 +13,7 @@ async fn every_judgement_is_given_the_features_that_it_was_fitted_on() {
     std::fs::write(folder.path().join("rope.html"), article("Rope", body)).unwrap();
     let first = hex::encode(&<sha2::Sha256 as sha2::Digest>::digest("Whipping stops fraying.")[..4]);
     let example = json!({
-        "question": "How do I whip a rope?", "pages": ["rope.html"], "weights": weights, "reader": "person",
+        "question": "How do I whip a rope?", "pages": ["rope.html"], "weights": weights, "mode": "person",
         "budget": 500, "rows": true, "excerpts": [[first, 2]],
     });
     std::fs::write(folder.path().join("input"), example.to_string()).unwrap();

@@ -34,7 +34,7 @@ struct Example {
     /// HTML files, in the order of the search's results.
     pages: Vec<PathBuf>,
     weights: PathBuf,
-    reader: Reader,
+    mode: Mode,
     budget: usize,
     /// Whether the judgements are wanted, and not just the outcome.
     rows: bool,
@@ -45,9 +45,10 @@ struct Example {
 /// Who the ranking is for, or which models it lacks.
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-enum Reader {
+enum Mode {
     Person,
     ChatModel,
+    WithoutReader,
     WithoutReranker,
     WithoutModels,
 }
@@ -117,23 +118,25 @@ impl Bench {
             (copies::merge(&example.question, found), self.weights(&example.weights)?, Mutex::default());
         let (models, silent) = (&self.models, Judge::default().using(&weights));
         let judge = if example.rows { silent.recording(&rows) } else { silent };
-        let effort = match example.reader {
-            Reader::Person => judge.efforts().quoting,
-            Reader::ChatModel => judge.efforts().chat_model,
-            Reader::WithoutReranker => Effort { reranked: 0, ..judge.efforts().quoting },
-            Reader::WithoutModels => Effort { embedded: 0, reranked: 0, ..judge.efforts().quoting },
+        let effort = match example.mode {
+            Mode::Person => judge.efforts().quoting,
+            Mode::ChatModel => judge.efforts().chat_model,
+            Mode::WithoutReader => Effort { read: 0, ..judge.efforts().quoting },
+            Mode::WithoutReranker => Effort { reranked: 0, ..judge.efforts().quoting },
+            Mode::WithoutModels => Effort { embedded: 0, reranked: 0, ..judge.efforts().quoting },
         };
         let ranker = Ranker { models, judge, language: Language::of(&example.question), effort };
         let ranking = ranker.rank(&example.question, &found).await;
         let parts = parts::of(ranking.respelt.as_deref().unwrap_or(&example.question), silent);
         let ranked_parts = Ranker { judge: silent, ..ranker }.rank_parts(&parts, &found).await;
-        if example.reader != Reader::ChatModel {
-            let chooser = Chooser { models, judge, found: &found, length: Length::Normal, said: "" };
+        if example.mode != Mode::ChatModel {
+            let chooser = Chooser { models, judge, effort, found: &found, length: Length::Normal, said: "" };
             let choice = chooser.choose(&ranking, &ranked_parts).await;
             // Only labelled excerpts teach where one should stop.
             rows.lock().retain(|row| !matches!(row.task, Task::Continues | Task::Headed));
+            let spans = chooser.spans(&ranking, effort.read).await;
             for (evidence, units) in labelled(&example.excerpts, &found) {
-                chooser.retrace(&ranking, evidence, units);
+                chooser.retrace(&ranking, &spans, evidence, units);
             }
             outcome.quotable = choice.chance;
             outcome.note_answer(&choice.quotations, &found);

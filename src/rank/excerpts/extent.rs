@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Chooser, Line, openings, steps::Steps};
+use super::{Chooser, Line, openings, spans::Spans, steps::Steps};
 use crate::{
     domain::{BlockKind, Document},
     fitted::{self, Features, Task},
@@ -20,7 +20,7 @@ const MOST_ROWS: usize = 10;
 const MOST_HEADING_WORDS: usize = 24;
 
 impl Chooser<'_> {
-    pub(super) fn excerpt(&self, ranking: &Ranking, evidence: usize, opening: usize) -> Vec<Line> {
+    pub(super) fn excerpt(&self, ranking: &Ranking, spans: &Spans, evidence: usize, opening: usize) -> Vec<Line> {
         let (document, most_words) = (&*self.found[evidence].document, self.most_words());
         let start = start(document, opening, ranking.query.kinds.steps > 0.5);
         let (mut lines, mut next) = (Vec::new(), start);
@@ -35,7 +35,7 @@ impl Chooser<'_> {
             let is_wanted = || {
                 words + shape::word_count(document, next..next + 1) <= most_words
                     && !self.has_said(evidence, next)
-                    && self.continues(ranking, evidence, start..next) >= self.continuing_threshold()
+                    && self.continues(ranking, spans, evidence, start..next) >= self.continuing_threshold()
             };
             if next > start && (shape::heading_above(document, next).is_some() || !(is_owed || is_wanted())) {
                 break;
@@ -57,12 +57,12 @@ impl Chooser<'_> {
     }
 
     /// Records the judgements that would have given this very excerpt, for the fitting tool.
-    pub fn retrace(&self, ranking: &Ranking, evidence: usize, units: Range<usize>) {
+    pub fn retrace(&self, ranking: &Ranking, spans: &Spans, evidence: usize, units: Range<usize>) {
         let document = &self.found[evidence].document;
         let nexts = (units.start + 1..=units.end)
             .take_while(|&next| next < document.units.len() && shape::heading_above(document, next).is_none());
         for next in nexts.filter(|&next| Role::of(document, next - 1) != Role::LeadIn) {
-            self.continues(ranking, evidence, units.start..next);
+            self.continues(ranking, spans, evidence, units.start..next);
         }
         if let Some(above) = line_above(document, units.start) {
             self.is_headed(ranking, evidence, above, units);
@@ -70,7 +70,7 @@ impl Chooser<'_> {
     }
 
     /// The chance that the unit after `said` belongs to the answer too.
-    fn continues(&self, ranking: &Ranking, evidence: usize, said: Range<usize>) -> f32 {
+    fn continues(&self, ranking: &Ranking, spans: &Spans, evidence: usize, said: Range<usize>) -> f32 {
         let (query, document, next) = (&ranking.query, &*self.found[evidence].document, said.end);
         let (so_far, words) = (shape::text(document, said.clone()), quoting::statement_of(document, next));
         let above = query.held_by(openings::context(&self.found[evidence], said.start).unwrap_or_default());
@@ -99,7 +99,16 @@ impl Chooser<'_> {
             ("figure_so_far_if_fact", f32::from(has_figure(so_far)) * query.kinds.fact),
             ("first_figure_if_fact", f32::from(has_figure(&words) && !has_figure(so_far)) * query.kinds.fact),
         ]);
+        let (span_so_far, best) = (spans.best_in(evidence, said.clone()), spans.best());
+        features.add([
+            ("span_so_far", span_so_far),
+            ("span_so_far_below_best", span_so_far - best),
+            ("span_below_best", spans.best_in(evidence, next..next + 1) - best),
+            ("span_gained", spans.best_in(evidence, said.start..next + 1) - span_so_far),
+            ("span_gained_ahead", spans.best_in(evidence, said.start..next + 2) - span_so_far),
+        ]);
         features.flag([
+            ("has_spans", spans.are_known()),
             ("opens_block", shape::opens_block(document, next)),
             ("after_item", last == Role::Item),
             ("after_code", last == Role::Code),

@@ -2,11 +2,12 @@
 
 mod extent;
 mod openings;
+mod spans;
 mod steps;
 
 use std::ops::Range;
 
-use self::openings::Opening;
+use self::{openings::Opening, spans::Spans};
 use super::{
     RankedPart, Ranking, Relevance,
     query::Held,
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::{
     domain::{Document, Evidence, Length, Line, Quotation},
-    fitted::{Judge, Task},
+    fitted::{Effort, Judge, Task},
     models::Models,
     text::{self, quoting, terms},
 };
@@ -39,6 +40,7 @@ pub struct Choice {
 pub struct Chooser<'a> {
     pub models: &'a Models,
     pub judge: Judge<'a>,
+    pub effort: Effort,
     pub found: &'a [Evidence],
     pub length: Length,
     /// Words that need not be quoted again.
@@ -50,8 +52,10 @@ impl Chooser<'_> {
         if ranking.query.text.is_empty() {
             return Choice { quotations: self.overview(ranking), chance: 1.0 };
         }
-        let openings = self.openings(ranking, self.judge.efforts().quoting).await;
-        let mut candidates = [self.steps(ranking, &openings).await, self.quotations(ranking, &openings)].concat();
+        let spans = self.spans(ranking, self.effort.read).await;
+        let openings = self.openings(ranking, &spans, self.effort).await;
+        let mut candidates =
+            [self.steps(ranking, &openings).await, self.quotations(ranking, &spans, &openings)].concat();
         candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
         let Some(best) = candidates.first().cloned() else { return Choice { quotations: Vec::new(), chance: 0.0 } };
         let mut chosen = self.for_each_part(ranking, parts, &candidates).await;
@@ -59,7 +63,7 @@ impl Chooser<'_> {
             chosen.push(best);
         }
         self.add_further(&mut chosen, &candidates);
-        let chance = self.quotable(ranking, parts, &openings, &chosen);
+        let chance = self.quotable(ranking, parts, &spans, &openings, &chosen);
         Choice { quotations: in_reading_order(self.found, chosen), chance }
     }
 
@@ -88,10 +92,10 @@ impl Chooser<'_> {
         !self.said.is_empty() && self.said.contains(&quoting::statement_of(&self.found[evidence].document, unit))
     }
 
-    fn quotations(&self, ranking: &Ranking, openings: &[Opening]) -> Vec<Quotation> {
+    fn quotations(&self, ranking: &Ranking, spans: &Spans, openings: &[Opening]) -> Vec<Quotation> {
         let quotation = |opening: &Opening| Quotation {
             evidence: opening.evidence,
-            lines: self.excerpt(ranking, opening.evidence, opening.unit),
+            lines: self.excerpt(ranking, spans, opening.evidence, opening.unit),
             chance: opening.chance(),
         };
         openings.iter().map(quotation).collect()
@@ -125,8 +129,10 @@ impl Chooser<'_> {
             {
                 continue;
             }
-            let openings = self.openings(&part.ranking, self.judge.efforts().part).await;
-            let mut own = self.quotations(&part.ranking, &openings);
+            let effort = self.judge.efforts().part;
+            let spans = self.spans(&part.ranking, effort.read.min(self.effort.read)).await;
+            let openings = self.openings(&part.ranking, &spans, effort).await;
+            let mut own = self.quotations(&part.ranking, &spans, &openings);
             own.extend(candidates.iter().filter(|_| key.is_some()).cloned());
             if let Some(key) = key {
                 // A section may name its side only in its heading.
@@ -181,7 +187,14 @@ impl Chooser<'_> {
         }
     }
 
-    fn quotable(&self, ranking: &Ranking, parts: &[RankedPart], openings: &[Opening], chosen: &[Quotation]) -> f32 {
+    fn quotable(
+        &self,
+        ranking: &Ranking,
+        parts: &[RankedPart],
+        spans: &Spans,
+        openings: &[Opening],
+        chosen: &[Quotation],
+    ) -> f32 {
         let (query, mut features) = (&ranking.query, ranking.signs.clone());
         let held_by = |quotation: &Quotation| {
             let evidence = &self.found[quotation.evidence];
@@ -206,6 +219,15 @@ impl Chooser<'_> {
                 parts.iter().filter(|part| part.ranking.relevance >= Relevance::Fair).count() as f32
                     / parts.len().max(1) as f32,
             ),
+        ]);
+        let quoted = highest(chosen.iter().map(|quotation| spans.best_in(quotation.evidence, self.units(quotation))));
+        let if_read = |value: f32| value * f32::from(spans.are_known());
+        features.add([
+            ("has_spans", if_read(1.0)),
+            ("best_span", if_read(spans.best())),
+            ("quoted_span", if_read(quoted)),
+            ("quoted_span_if_fact", if_read(quoted) * query.kinds.fact),
+            ("most_span_support", most("span_support")),
         ]);
         self.judge.chance(Task::Quotable, &features)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Chooser;
+use super::{Chooser, spans::Spans};
 use crate::{
     domain::{BlockKind, Document, Evidence},
     fitted::{self, Effort, Features, Task},
@@ -62,8 +62,8 @@ impl Opening {
 
 impl Chooser<'_> {
     /// Best first.
-    pub(super) async fn openings(&self, ranking: &Ranking, effort: Effort) -> Vec<Opening> {
-        let mut openings = self.candidates(ranking, effort.offering);
+    pub(super) async fn openings(&self, ranking: &Ranking, spans: &Spans, effort: Effort) -> Vec<Opening> {
+        let mut openings = self.candidates(ranking, spans, effort.offering);
         let is_new = |opening: &Opening| !self.has_said(opening.evidence, opening.unit);
         if openings.iter().any(is_new) {
             openings.retain(is_new);
@@ -119,7 +119,7 @@ impl Chooser<'_> {
         }
     }
 
-    fn candidates(&self, ranking: &Ranking, passages: usize) -> Vec<Opening> {
+    fn candidates(&self, ranking: &Ranking, spans: &Spans, passages: usize) -> Vec<Opening> {
         let (query, leading) = (&ranking.query, &ranking.passages[..passages.min(ranking.passages.len())]);
         let Some(best) = leading.first() else { return Vec::new() };
         let weighed = ranking.passages.iter().take(2 * passages).map(|scored| {
@@ -141,6 +141,7 @@ impl Chooser<'_> {
                     ("passage_below_best", scored.log_odds - best.log_odds),
                     ("share_below_passage", features.get("share") - closest),
                 ]);
+                features.add(span_features(query, spans, document, scored, unit));
                 openings.push(Opening { evidence: scored.evidence, unit, log_odds: 0.0, features });
             }
         }
@@ -175,6 +176,30 @@ fn in_context(evidence: &Evidence, unit: usize) -> String {
     }
     let words = text::first_chars(&words, READ_CHARS);
     context(evidence, unit).map_or_else(|| words.to_owned(), |context| format!("{context}: {words}"))
+}
+
+fn span_features(
+    query: &Query,
+    spans: &Spans,
+    document: &Document,
+    scored: &Scored,
+    unit: usize,
+) -> [(&'static str, f32); 11] {
+    let (best, within) = (spans.best(), |units| spans.best_in(scored.evidence, units));
+    let (own, support) = (within(unit..unit + 1), spans.support(scored.evidence, unit, document.unit_text(unit)));
+    [
+        ("has_spans", f32::from(spans.are_known())),
+        ("was_read", f32::from(spans.was_read(scored.evidence, unit))),
+        ("span", own),
+        ("span_below_best", own - best),
+        ("span_below_best_if_fact", (own - best) * query.kinds.fact),
+        ("span_below_passage", own - within(document.passages[scored.passage].units.clone())),
+        ("span_with_next_below_best", within(unit..unit + 2) - best),
+        ("span_ahead_below_best", within(unit..unit + 3) - best),
+        ("span_before_above_own", within(unit.saturating_sub(1)..unit + 1) - own),
+        ("span_support", support),
+        ("span_support_if_fact", support * query.kinds.fact),
+    ]
 }
 
 fn features(query: &Query, evidence: &Evidence, scored: &Scored, unit: usize) -> Features {
