@@ -15,8 +15,8 @@ RECIPES = dict.fromkeys(KINDS, Recipe(penalty=1, cue_penalty=0.25, least_groups=
     "passage_by_words": Recipe(trees=60, leaves=12),
     "passage_by_meaning": Recipe(trees=60),
     "passage_reranked": Recipe(cue_penalty=150, least_groups=80, trees=60),
-    "opening_by_words": Recipe(cue_penalty=40, least_groups=40, trees=60),
-    "opening": Recipe(cue_penalty=40, least_groups=40, trees=60),
+    "opening_by_words": Recipe(penalty=30, cue_penalty=80, least_groups=60, trees=70),
+    "opening": Recipe(penalty=30, cue_penalty=80, least_groups=60, trees=70),
     "continues": Recipe(cue_penalty=10, least_groups=12, trees=50),
     "headed": Recipe(penalty=5, cue_penalty=4, least_groups=8),
     "steps": Recipe(penalty=4),
@@ -24,13 +24,13 @@ RECIPES = dict.fromkeys(KINDS, Recipe(penalty=1, cue_penalty=0.25, least_groups=
     "quotable": Recipe(penalty=15),
 }
 # A short answer's words may stand in a passage by coincidence, and quiz questions are not what most people ask.
-SET_WEIGHTS = {"news": 0.5, "news_prompt": 0.25, "languages": 0.7, "own_prompt": 0.3, "one_page": 0.5}
+SET_WEIGHTS = {"news": 0.8, "news_prompt": 0.25, "languages": 0.7, "own_prompt": 0.3, "one_page": 0.5}
 # These see the same passages again. They teach only whether to decline.
 REPEATS = ("own_prompt", "news_prompt", "without_reranker", "without_models")
 # Most passages are plainly no answer. One in so many of those stands for the rest.
 THINNING = {"passage_by_words": 4}
 # The share of answerable questions that may fall below each threshold.
-DECLINED = {"weak": ("answerable", 0.005), "fair": ("answerable", 0.06), "strong": ("answerable", 0.2)}
+DECLINED = {"weak": ("answerable", 0.002), "fair": ("answerable", 0.06), "strong": ("answerable", 0.2)}
 DECLINED |= {"unsure": ("quotable", 0.012), "answer": ("quotable", 0.04)}
 
 

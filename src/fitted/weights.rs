@@ -52,10 +52,16 @@ pub struct Thresholds {
     pub unsure: f32,
     pub continues: f32,
     pub headed: f32,
-    /// That a further excerpt answers where those before it do not.
+    /// How many times its likely harm a further excerpt's likely gain must be.
     pub further: f32,
+    /// The gain from adding to a right answer, where that from mending a wrong one is 1.
+    pub complement: f32,
+    /// The harm of any stray excerpt, besides that of spoiling a right answer, which is 1.
+    pub clutter: f32,
     /// The share of a passage's chance that the one next to it in its section has.
     pub neighbour: f32,
+    /// For a fact, the share of its chance that a passage keeps for each better one on its page.
+    pub same_page: f32,
     /// The share of the best passage's chance below which a page is off the topic.
     pub on_topic: f32,
 }

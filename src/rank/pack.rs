@@ -66,18 +66,22 @@ fn by_worth(ranking: &Ranking, found: &[Evidence], thresholds: Thresholds) -> Ve
     let least = thresholds.on_topic * ranking.passages.first().map_or(0.0, |best| best.chance());
     let likely = ranking.passages.iter().take_while(|scored| scored.chance() >= least);
     let on_topic: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
+    let (fact, mut counts) = (ranking.query.kinds.fact, HashMap::new());
     let mut worths: HashMap<(usize, usize), (f32, usize)> = HashMap::new();
     for (place, scored) in ranking.passages.iter().filter(|scored| on_topic.contains(&scored.evidence)).enumerate() {
         let passages = &found[scored.evidence].document.passages;
         let reach = if place < SECTIONS { SECTION_REACH } else { 0 };
+        // If a page's best passages lack a name or a figure, its others likely do too.
+        let ahead = counts.entry(scored.evidence).and_modify(|ahead| *ahead += 1.0).or_insert(0.0);
+        let chance = scored.chance() * thresholds.same_page.powf(*ahead * fact);
         let section = (scored.passage.saturating_sub(reach)..passages.len().min(scored.passage + reach + 1))
             .filter(|&other| passages[other].heading == passages[scored.passage].heading);
         for other in section {
             // What follows a passage more often completes it than what comes before.
             let distance = other.abs_diff(scored.passage) * if other < scored.passage { 2 } else { 1 };
-            let share = if distance == 0 { 1.0 } else { thresholds.neighbour / distance as f32 };
+            let share = if distance == 0 { 1.0 } else { thresholds.neighbour * (1.0 - fact / 2.0) / distance as f32 };
             let known = worths.entry((scored.evidence, other)).or_insert((0.0, place));
-            known.0 = known.0.max(share * scored.chance());
+            known.0 = known.0.max(share * chance);
         }
     }
     let mut worths: Vec<_> = worths.into_iter().collect();

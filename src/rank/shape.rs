@@ -1,6 +1,8 @@
 //! What part a unit plays on its page, and how it is worded, whatever the question.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
+
+use regex::Regex;
 
 use crate::{
     domain::{BlockKind, Document},
@@ -78,6 +80,15 @@ pub fn label_above(document: &Document, unit: usize) -> Option<usize> {
     in_section.find(|&before| is_line(before) && matches!(Role::of(document, before), Role::Label | Role::Question))
 }
 
+/// The option or function that the unit describes, in a reference that names it on a line of its own.
+pub fn term_above(document: &Document, unit: usize) -> Option<usize> {
+    static TERM: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^--?\w|\w\(|^\w+[._]\w+\S*( \(\w+\))?$").expect("a valid pattern"));
+    let label = label_above(document, unit).filter(|&label| Role::of(document, label) == Role::Label)?;
+    let is_first_block = document.units[label + 1].block == document.units[unit].block;
+    (is_first_block && TERM.is_match(document.unit_text(label))).then_some(label)
+}
+
 pub fn word_count(document: &Document, units: Range<usize>) -> usize {
     units.map(|unit| text::word_count(document.unit_text(unit))).sum()
 }
@@ -144,5 +155,6 @@ mod tests {
         assert_eq!((label_above(document, 3), label_above(document, 6)), (Some(0), None));
         assert_eq!(heading_above(document, 6).map(|block| document.block_text(block)), Some("Next"));
         assert_eq!(heading_above(document, 1), None);
+        assert_eq!((term_above(document, 1), term_above(document, 5)), (Some(0), None));
     }
 }

@@ -70,7 +70,8 @@ fn pieces(document: &Document, lines: &[Line]) -> Vec<Piece> {
             group.iter().filter_map(|line| if let Line::Unit(unit) = line { Some(*unit) } else { None }).collect();
         let Some(&first) = units.first() else {
             depths.clear();
-            let words = line(group[0].text(document));
+            // Manuals end a heading with the sign for its link.
+            let words = line(group[0].text(document).trim_end_matches('¶'));
             return match group[0] {
                 Line::More => Piece { markdown: words, kind: BlockKind::Paragraph },
                 _ => Piece { markdown: format!("**{words}**"), kind: BlockKind::Heading(0) },

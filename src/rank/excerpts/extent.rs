@@ -53,7 +53,8 @@ impl Chooser<'_> {
         }
         let above = line_above(document, start)
             .filter(|&above| self.is_headed(ranking, evidence, above, start..next) >= self.judge.thresholds().headed);
-        above.into_iter().chain(lines).collect()
+        let term = shape::term_above(document, start).map(Line::Label);
+        term.or(above).into_iter().chain(lines).collect()
     }
 
     /// Records the judgements that would have given this very excerpt, for the fitting tool.

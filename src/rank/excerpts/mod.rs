@@ -166,19 +166,19 @@ impl Chooser<'_> {
         }
     }
 
-    /// Another excerpt is worth the reader's time if it may well answer where those before it do not.
+    /// Another excerpt may give the answer that those before it miss, or add to it. It may also spoil a good one.
     fn add_further(&self, chosen: &mut Vec<Quotation>, candidates: &[Quotation]) {
+        let thresholds = self.judge.thresholds();
         for candidate in candidates {
             let unanswered: f32 = chosen.iter().map(|quotation| 1.0 - quotation.chance).product();
+            let unspoilt: f32 = chosen.iter().map(|quotation| quotation.chance).product();
+            let gain = candidate.chance * (unanswered + thresholds.complement) * self.eagerness();
+            let is_worth_it = gain >= thresholds.further * (1.0 - candidate.chance) * (unspoilt + thresholds.clutter);
             let given = chosen.iter().map(|quotation| self.text(quotation)).collect::<Vec<_>>().join(" ");
-            let is_worth_it = unanswered * candidate.chance / chosen[0].chance.max(f32::MIN_POSITIVE)
-                * self.eagerness()
-                >= self.judge.thresholds().further;
             let own = self.text(candidate);
             if chosen.len() < MOST_EXCERPTS
                 && is_worth_it
-                && text::word_count(&given)
-                    < 2 * self.most_words() / 3 * (1 + usize::from(self.length == Length::Detailed))
+                && text::word_count(&given) + text::word_count(&own) <= 3 * self.most_words() / 2
                 && chosen.iter().all(|other| !self.overlaps(other, candidate))
                 && 1.0 - terms::coverage(&terms::term_set(&own), &terms::term_set(&given)) >= LEAST_NEWS
             {
