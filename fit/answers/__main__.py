@@ -33,7 +33,8 @@ def all_cases(options: argparse.Namespace) -> list[cases.Case]:
     found = cases.everyday(search, cases.FOLDER / "questions.jsonl", "own")
     found += cases.recorded(options.cache, options.data / "news.jsonl.gz", "news")
     found += cases.recorded(options.cache, options.data / "languages.jsonl.gz", "languages")[::2]
-    found += cases.variants(found) + cases.for_a_model([case for case in found if case.set in ("own", "news")])
+    found += cases.short(options.cache)
+    found += cases.variants(found) + cases.for_a_model([case for case in found if case.set in ("own", "news", "short")])
     if options.held_out:
         found += cases.everyday(search, options.held_out, "held_out")
     return [case for case in found if not options.sets or case.set in options.sets]

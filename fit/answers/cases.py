@@ -102,6 +102,20 @@ def recorded(cache: Path, path: Path, name: str) -> list[Case]:
     ]
 
 
+def short(cache: Path) -> list[Case]:
+    """Questions about a few lines of HTML, often in other words than theirs, as with people's own notes."""
+    return [
+        Case(
+            "short",
+            row["question"],
+            [saved(cache, page) for page in row["pages"]],
+            row["question"],
+            [[row["answer"]]] if row["answer"] else [],
+        )
+        for row in read_lines(FOLDER / "short.jsonl")
+    ]
+
+
 def variants(cases: list[Case]) -> list[Case]:
     """The same questions as ibid also meets them: with wrong results, with one page, and with a model missing."""
     chooser, made = random.Random(1), []
@@ -116,11 +130,9 @@ def variants(cases: list[Case]) -> list[Case]:
             )
     alone = [case for case in sets["own"] + sets["translated"] if case.source]
     made += [replace(case, set="one_page", pages=[case.source]) for case in chooser.sample(alone, len(alone) // 4)]
-    english = [case for case in sets["own"] + made if case.question.isascii()]
+    english = [case for case in sets["own"] + sets["short"] + made if case.question.isascii()]
     for mode, share in (("without_reader", 0.25), ("without_reranker", 0.08), ("without_models", 0.2)):
-        made += [
-            replace(case, set=mode, mode=mode) for case in chooser.sample(english, int(share * len(english)))
-        ]
+        made += [replace(case, set=mode, mode=mode) for case in chooser.sample(english, int(share * len(english)))]
     return made
 
 

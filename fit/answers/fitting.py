@@ -20,30 +20,41 @@ RECIPES = dict.fromkeys(KINDS, Recipe(penalty=1, cue_penalty=0.25, least_groups=
     "continues": Recipe(cue_penalty=10, least_groups=12, trees=50),
     "headed": Recipe(penalty=5, cue_penalty=4, least_groups=8),
     "steps": Recipe(penalty=4),
-    "answerable": Recipe(penalty=12),
-    "quotable": Recipe(penalty=15),
+    "answerable": Recipe(penalty=12, trees=60, leaves=5, least_rows=30),
+    "quotable": Recipe(penalty=15, trees=60, leaves=5, least_rows=30),
 }
 # A short answer's words may stand in a passage by coincidence, and quiz questions are not what most people ask.
-SET_WEIGHTS = {"news": 0.8, "news_prompt": 0.25, "languages": 0.7, "own_prompt": 0.3, "one_page": 0.5}
+SET_WEIGHTS = {
+    "news": 0.35,
+    "news_prompt": 0.25,
+    "languages": 0.7,
+    "own_prompt": 0.3,
+    "short_prompt": 0.3,
+    "one_page": 0.5,
+}
+# Among a few lines there is little to choose, so short pages mostly teach whether to decline.
+SHORT_IN_RANKING = 0.25
 # These see the same passages again. They teach only whether to decline.
-REPEATS = ("own_prompt", "news_prompt", "without_reranker", "without_models")
+REPEATS = ("own_prompt", "news_prompt", "short_prompt", "without_reranker", "without_models")
 # Most passages are plainly no answer. One in so many of those stands for the rest.
 THINNING = {"passage_by_words": 4}
 # The share of answerable questions that may fall below each threshold.
-DECLINED = {"weak": ("answerable", 0.002), "fair": ("answerable", 0.06), "strong": ("answerable", 0.2)}
-DECLINED |= {"unsure": ("quotable", 0.012), "answer": ("quotable", 0.04)}
+DECLINED = {"weak": ("answerable", 0.004), "fair": ("answerable", 0.06), "strong": ("answerable", 0.2)}
+DECLINED |= {"unsure": ("quotable", 0.012), "answer": ("quotable", 0.05)}
 
 
 def examples_of(task: str, labelled: list[Labels]) -> tuple[Examples, list[str]]:
     """With each example's set."""
     names, rows, thinning = [], [], THINNING.get(task, 1)
+    is_decision = task in ("answerable", "quotable")
     for labels in labelled:
         case, table = labels.run.case, labels.run.outcome["rows"].get(task)
-        if not table or (case.set in REPEATS and task not in ("answerable", "quotable")):
+        if not table or (case.set in REPEATS and not is_decision):
             continue
         names = table["names"]
+        weight = SET_WEIGHTS.get(case.set, 1) * (1 if is_decision or case.set != "short" else SHORT_IN_RANKING)
         for place, values, cues in zip(table["places"], table["values"], table["cues"], strict=True):
-            target, weight = labels.target(task, place), SET_WEIGHTS.get(case.set, 1)
+            target = labels.target(task, place)
             if target or (target == 0 and zlib.crc32(str(place).encode()) % thinning == 0):
                 rows.append((values, cues, target, weight * (1 if target else thinning), case))
     values, cues, targets, weights, cases = zip(*rows, strict=True)
@@ -66,7 +77,7 @@ def fit_all(labelled: list[Labels], old: list[Record], tasks: list[str]) -> list
         unseen = np.choose(examples.folds, [odds for _, odds in fits[:FOLDS]])
         loss = np.average(np.logaddexp(0, unseen) - examples.targets * unseen, weights=examples.weights)
         print(f"{task}: {len(unseen)} examples, {len(examples.cue_names)} cues, cross-validated log loss {loss:.4f}")
-        answerable[task] = special.expit(unseen[(examples.targets == 1) & (np.array(sets) == "own")])
+        answerable[task] = special.expit(unseen[(examples.targets == 1) & np.isin(sets, ["own", "short"])])
     thresholds = old[-1]["thresholds"] | {
         name: round(float(np.quantile(answerable[task], share)), 3)
         for name, (task, share) in DECLINED.items()

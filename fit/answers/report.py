@@ -30,7 +30,10 @@ def figures(labels: Labels, thresholds: Record) -> dict[str, float]:
             for unit in range(each.start, each.end)
         }
         scores["opens_in_a_good_excerpt"] = good.get(quoted[0]) == 2
-        excerpts = [[good.get((page, unit), 0) for page, start, end in runs for unit in range(start, end)] for runs in outcome["excerpts"]]
+        excerpts = [
+            [good.get((page, unit), 0) for page, start, end in runs for unit in range(start, end)]
+            for runs in outcome["excerpts"]
+        ]
         scores["good"] = max(excerpts[0]) == 2 and all(map(max, excerpts))
         scores["bad"] = not any(map(max, excerpts))
         scores["stray_sentences"] = mean(place not in good for place in quoted)

@@ -64,7 +64,10 @@ pub fn pack(
 /// its passage does. Pages that are off the topic are left out.
 fn by_worth(ranking: &Ranking, found: &[Evidence], thresholds: Thresholds) -> Vec<((usize, usize), f32)> {
     let least = thresholds.on_topic * ranking.passages.first().map_or(0.0, |best| best.chance());
-    let likely = ranking.passages.iter().take_while(|scored| scored.chance() >= least);
+    let likely = ranking
+        .passages
+        .iter()
+        .filter(|scored| scored.chance() >= least || scored.features.get("closeness") >= thresholds.on_subject);
     let on_topic: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
     let (fact, mut counts) = (ranking.query.kinds.fact, HashMap::new());
     let mut worths: HashMap<(usize, usize), (f32, usize)> = HashMap::new();

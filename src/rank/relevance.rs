@@ -12,6 +12,8 @@ use crate::{
 };
 
 const LEADING: usize = 3;
+const AMPLE_PASSAGES: f32 = 30.0;
+const LEAST_WORDINESS: f32 = 0.3;
 const MOST_NAMED: usize = 3;
 /// Of the weightiest term's weight. A lighter word that is missing has likely been put another way.
 const TELLING: f32 = 0.5;
@@ -83,7 +85,11 @@ pub fn signs(query: &Query, pages: &[PageMatch], passages: &[Scored]) -> Feature
         ("leading_lack_worst", worst(near(pages, leading))),
         ("leading_lack_rarest", rarest(near(pages, leading))),
     ];
-    features.add(lacks.map(|(name, value)| (name, value * comparable)));
+    // A long text is bound to use the question's words somewhere. A short one may well put it another way.
+    let read = (pages.iter().map(|page| page.passages.len()).sum::<usize>() as f32).ln();
+    let wordiness = (read / AMPLE_PASSAGES.ln()).clamp(LEAST_WORDINESS, 1.0);
+    features.add(lacks.map(|(name, value)| (name, value * comparable * wordiness)));
+    features.add([("passages_read", read), ("most_closeness_if_short", most("closeness") * (1.0 - wordiness))]);
     features.flag([
         ("crosses_languages", comparable == 0.0),
         ("is_foreign", !query.is_english),

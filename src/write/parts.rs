@@ -41,8 +41,7 @@ pub fn of(question: &str, judge: Judge) -> Vec<SubQuestion> {
     });
     // "What does each do?" after a comparison is no question of its own.
     let is_own = |clause: &&String| {
-        Some(*clause) != compared
-            && (compared.is_none() || words(clause).iter().filter(|word| word.is_subject()).count() > 1)
+        Some(*clause) != compared && (compared.is_none() || words(clause).iter().any(Word::is_subject))
     };
     for clause in asking.into_iter().filter(is_own) {
         let stands_alone = clause == first || !names(clause).is_empty();

@@ -13,7 +13,7 @@ const COUNT: usize = 3;
 const HEADINGS_PER_PAGE: usize = 60;
 const MOST_COMPARED: usize = 12;
 /// On the embedder's card. Below this a question is on another subject, and above it, it is the same question.
-const ON_THE_SUBJECT: std::ops::Range<f32> = 0.75..1.5;
+const ON_THE_SUBJECT: std::ops::Range<f32> = 0.95..1.7;
 const RULES: &str = "Suggest three short questions that the reader might ask next. Each must stand alone, \
 be in the language of the reader's question, and ask for something that the answer does not give. \
 Write one on each line, and nothing else.";

@@ -9,7 +9,7 @@ async fn without_a_model_the_answer_is_cited_quotations() {
     let (web, ibid) = tides(&[]).await;
     let answer = ibid.ask(QUESTION).await;
     assert_eq!((&answer["status"], &answer["error"]), (&json!("answered"), &json!(null)));
-    assert_eq!(text(&answer["text"]), format!("{FACT} [1]\n\n{OTHER_FACT} [2]"));
+    assert_eq!(text(&answer["text"]), format!("{FACT} [1]"));
     assert_eq!(answer["sentences"][0]["citations"], json!([1]));
     let link = format!("{}/moon#:~:text=Ocean%20tides%20are%20caused,Moon%20on%20the%20water%2E", web.url);
     assert_holds(&answer["sources"][0]["passages"][0], &json!({"source": 1, "text": FACT, "link": link}));

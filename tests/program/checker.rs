@@ -194,7 +194,7 @@ async fn a_short_list_is_quoted_with_its_introduction() {
     let rules = "<h2>Harbour rules</h2><p>Keep these rules in mind:</p><ul><li>Moor aft first.</li><li>Stay under *five* knots.</li></ul>";
     web.results(&[web.page("/rules", article("Visiting", rules))]);
     let answer = ibid.ask("What are the harbour rules?").await;
-    assert_eq!(answer["text"], "Keep these rules in mind:\n- Moor aft first.\n- Stay under \\*five\\* knots. [1]");
+    assert_eq!(answer["text"], "Keep these rules in mind:\n\n- Moor aft first.\n- Stay under \\*five\\* knots. [1]");
 }
 
 #[tokio::test]

@@ -48,6 +48,7 @@ async fn bibliographies_have_what_the_page_gives() {
     web.page("/moon", paragraph_page(FACT).replace("</head>", &format!("{tags}</head>")));
     let answer = ibid.ask(QUESTION).await;
     ibid.follow_up(&answer, QUESTION).await;
+    ibid.follow_up(&answer, "How high are the ocean tides that the Sun causes?").await;
 
     let bibtex = export(&ibid, &answer, "bib").await;
     assert_has(&bibtex, "@article{finch2021tides,\n  title = {{Tides \\& 100\\% of the \\textbraceleft{}Moon");

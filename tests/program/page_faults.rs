@@ -160,7 +160,7 @@ async fn facts_in_tables_lists_and_code_are_found_in_their_form() {
     web.results(&[web.page("/guide", article("Gauges", &format!("{table}{}{rest}", filler(30))))]);
     chat::says(&web, "So [1].");
     for (question, forms) in [
-        ("What is the tidal range at Avonmouth?", ["Port | Tidal range\n", "Avonmouth | 12.2 m"]),
+        ("What is the tidal range at Avonmouth?", ["| Port | Tidal range |\n", "Avonmouth | 12.2 m"]),
         ("What battery does a gauge need?", ["# Kit\n", "A gauge needs a lithium battery"]),
         ("How do I restart the logger?", ["# Restart the logger\n", "logger stop\n  logger start --fresh"]),
     ] {
