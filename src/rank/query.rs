@@ -28,6 +28,8 @@ pub struct Term {
     pub rarity: f32,
     /// A name or a figure, for which no other word can stand.
     pub is_exact: bool,
+    /// For a long number, its terms when it is written in groups, as in "2,000".
+    groups: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +56,8 @@ impl Query {
                 for hash in terms::hashed_terms(word) {
                     if terms.len() < Held::BITS as usize && terms.iter().all(|term| term.hash != hash) {
                         let is_exact = is_name || word.contains(char::is_numeric);
-                        terms.push(Term { hash, word: word.to_owned(), weight: 1.0, rarity: 1.0, is_exact });
+                        let groups = digit_groups(word);
+                        terms.push(Term { hash, word: word.to_owned(), weight: 1.0, rarity: 1.0, is_exact, groups });
                     }
                 }
             }
@@ -96,7 +99,12 @@ impl Query {
     }
 
     pub fn held(&self, hashes: &[u32]) -> Held {
-        hashes.iter().filter_map(|&hash| self.place(hash)).fold(0, |held, bit| held | 1 << bit)
+        let is_grouped = |bit: &usize| {
+            let groups = &self.terms[*bit].groups;
+            !groups.is_empty() && hashes.windows(groups.len()).any(|window| window == groups)
+        };
+        let bits = hashes.iter().filter_map(|&hash| self.place(hash)).chain((0..self.terms.len()).filter(is_grouped));
+        bits.fold(0, |held, bit| held | 1 << bit)
     }
 
     pub fn held_by(&self, text: &str) -> Held {
@@ -148,5 +156,25 @@ impl Query {
         let worth = |bit: &usize| self.terms[*bit].weight * self.terms[*bit].rarity;
         let bits = (0..self.terms.len()).filter(|bit| own >> bit & 1 == 1);
         bits.max_by(|a, b| worth(a).total_cmp(&worth(b))).map_or(0, |bit| 1 << bit)
+    }
+}
+
+fn digit_groups(word: &str) -> Vec<u32> {
+    if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Vec::new();
+    }
+    word.as_bytes().rchunks(3).rev().flat_map(|group| terms::hashed_terms(&String::from_utf8_lossy(group))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_found_however_its_digits_are_grouped() {
+        let question = "Is 25000 a fair price?";
+        let query = Query::new(question, Language::of(question), &[], Judge::default());
+        let share = |text| query.exact_share(query.held_by(text));
+        assert_eq!(["25000", "$25,000", "25 000 €", "25 or 1,000"].map(share), [1.0, 1.0, 1.0, 0.0]);
     }
 }

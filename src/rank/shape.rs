@@ -57,7 +57,7 @@ pub fn opens_block(document: &Document, unit: usize) -> bool {
 
 /// The heading that stands directly above the unit.
 pub fn heading_above(document: &Document, unit: usize) -> Option<usize> {
-    let Some(first) = Some(&document.units[unit]).filter(|_| opens_block(document, unit)) else { return None };
+    let first = opens_block(document, unit).then(|| &document.units[unit])?;
     let is_first_row = first.table_header.is_some_and(|header| header + 1 == first.block);
     let above = first.block.checked_sub(1 + usize::from(is_first_row))?;
     let is_unit = unit > 0 && document.units[unit - 1].block == above;
@@ -80,13 +80,21 @@ pub fn label_above(document: &Document, unit: usize) -> Option<usize> {
     in_section.find(|&before| is_line(before) && matches!(Role::of(document, before), Role::Label | Role::Question))
 }
 
-/// The option or function that the unit describes, in a reference that names it on a line of its own.
+/// The option, function or keyword that the unit describes, in a reference that names it on a line of its own.
 pub fn term_above(document: &Document, unit: usize) -> Option<usize> {
     static TERM: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^--?\w|\w\(|^\w+[._]\w+\S*( \(\w+\))?$").expect("a valid pattern"));
     let label = label_above(document, unit).filter(|&label| Role::of(document, label) == Role::Label)?;
     let is_first_block = document.units[label + 1].block == document.units[unit].block;
-    (is_first_block && TERM.is_match(document.unit_text(label))).then_some(label)
+    let words = document.unit_text(label);
+    // A keyword, unlike a banner in capitals, stands in the page's code too.
+    let is_keyword = || {
+        let mut code = document.page.blocks.iter().filter(|block| block.kind == BlockKind::Code);
+        words.len() > 2
+            && !words.contains(char::is_lowercase)
+            && code.any(|block| document.page.words_of(block).contains(words))
+    };
+    (is_first_block && (TERM.is_match(words) || is_keyword())).then_some(label)
 }
 
 pub fn word_count(document: &Document, units: Range<usize>) -> usize {

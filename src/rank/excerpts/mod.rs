@@ -28,6 +28,8 @@ const LEAST_NEWS: f32 = 0.4;
 const SAME_PAGE: f32 = 2.0;
 /// Of the best excerpt's chance. A part's excerpt below this would be a stray one.
 const LEAST_FOR_A_PART: f32 = 0.1;
+/// A page's excerpts stand in its order, so a further one from higher up would keep the reader from a likelier one.
+const AHEAD_OF_THE_BEST: f32 = 0.4;
 const OVERVIEW_WORDS: usize = 6;
 
 pub struct Choice {
@@ -172,7 +174,13 @@ impl Chooser<'_> {
         for candidate in candidates {
             let unanswered: f32 = chosen.iter().map(|quotation| 1.0 - quotation.chance).product();
             let unspoilt: f32 = chosen.iter().map(|quotation| quotation.chance).product();
-            let gain = candidate.chance * (unanswered + thresholds.complement) * self.eagerness();
+            let comes_first = chosen.iter().any(|other| {
+                other.evidence == candidate.evidence && self.units(candidate).start < self.units(other).start
+            });
+            let gain = candidate.chance
+                * (unanswered + thresholds.complement)
+                * self.eagerness()
+                * if comes_first { AHEAD_OF_THE_BEST } else { 1.0 };
             let is_worth_it = gain >= thresholds.further * (1.0 - candidate.chance) * (unspoilt + thresholds.clutter);
             let given = chosen.iter().map(|quotation| self.text(quotation)).collect::<Vec<_>>().join(" ");
             let own = self.text(candidate);
