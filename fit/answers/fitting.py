@@ -11,6 +11,7 @@ from answers.program import FOLDS, fold
 from answers.scorers import Examples, Recipe, cue_matrix, fit
 from common import Floats, Record
 
+DECISION = Recipe(trees=100, leaves=5, least_rows=30, rising="^(best|most|leading|openings|quoted)", falling="lack")
 RECIPES = dict.fromkeys(KINDS, Recipe(penalty=1, cue_penalty=0.25, least_groups=4)) | {
     "passage_by_words": Recipe(trees=60, leaves=12),
     "passage_by_meaning": Recipe(trees=60),
@@ -20,8 +21,8 @@ RECIPES = dict.fromkeys(KINDS, Recipe(penalty=1, cue_penalty=0.25, least_groups=
     "continues": Recipe(cue_penalty=10, least_groups=12, trees=50),
     "headed": Recipe(penalty=5, cue_penalty=4, least_groups=8),
     "steps": Recipe(penalty=4),
-    "answerable": Recipe(penalty=12, trees=60, leaves=5, least_rows=30),
-    "quotable": Recipe(penalty=15, trees=60, leaves=5, least_rows=30),
+    "answerable": DECISION,
+    "quotable": DECISION,
 }
 # A short answer's words may stand in a passage by coincidence, and quiz questions are not what most people ask.
 SET_WEIGHTS = {
@@ -33,14 +34,16 @@ SET_WEIGHTS = {
     "one_page": 0.5,
 }
 # Among a few lines there is little to choose, so short pages mostly teach whether to decline.
-SHORT_IN_RANKING = 0.25
+SHORT_IN_RANKING = 0.7
+# Where the reranker cannot read, little can be told, and so to decline an answer counts as the greater fault.
+UNREAD_ANSWER = 3
 # These see the same passages again. They teach only whether to decline.
 REPEATS = ("own_prompt", "news_prompt", "short_prompt", "without_reranker", "without_models")
 # Most passages are plainly no answer. One in so many of those stands for the rest.
 THINNING = {"passage_by_words": 4}
 # The share of answerable questions that may fall below each threshold.
-DECLINED = {"weak": ("answerable", 0.004), "fair": ("answerable", 0.06), "strong": ("answerable", 0.2)}
-DECLINED |= {"unsure": ("quotable", 0.012), "answer": ("quotable", 0.05)}
+DECLINED = {"weak": ("answerable", 0.004), "fair": ("answerable", 0.04), "strong": ("answerable", 0.09)}
+DECLINED |= {"unsure": ("quotable", 0.012), "answer": ("quotable", 0.035)}
 
 
 def examples_of(task: str, labelled: list[Labels]) -> tuple[Examples, list[str]]:
@@ -55,8 +58,11 @@ def examples_of(task: str, labelled: list[Labels]) -> tuple[Examples, list[str]]
         weight = SET_WEIGHTS.get(case.set, 1) * (1 if is_decision or case.set != "short" else SHORT_IN_RANKING)
         for place, values, cues in zip(table["places"], table["values"], table["cues"], strict=True):
             target = labels.target(task, place)
+            is_unread = is_decision and target and not values[names.index("is_reranked")]
             if target or (target == 0 and zlib.crc32(str(place).encode()) % thinning == 0):
-                rows.append((values, cues, target, weight * (1 if target else thinning), case))
+                rows.append(
+                    (values, cues, target, weight * (UNREAD_ANSWER if is_unread else 1 if target else thinning), case)
+                )
     values, cues, targets, weights, cases = zip(*rows, strict=True)
     cue_names, matrix = cue_matrix(list(cues), [case.group for case in cases], RECIPES[task].least_groups)
     folds = np.array([fold(case) for case in cases])

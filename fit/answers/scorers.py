@@ -1,5 +1,6 @@
 """Fits one judgement: a penalised logistic regression on features and cues, then small trees on what it leaves."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -20,6 +21,9 @@ class Recipe:
     trees: int = 0
     leaves: int = 8
     least_rows: int = 60
+    rising: str = "^$"
+    falling: str = "^$"
+    """Patterns for the features that may only count for, or only against. It keeps odd cases from odd results."""
 
 
 @dataclass
@@ -51,6 +55,12 @@ def fit(examples: Examples, recipe: Recipe, left_out: int | None) -> tuple[Recor
     scaled = (examples.values - mean) / spread
     values, cues, targets, weights = scaled[used], examples.cues[used], examples.targets[used], examples.weights[used]
     penalties = np.array([0.01] + [recipe.penalty] * count + [recipe.cue_penalty] * len(examples.cue_names))
+    signs = [
+        -1 if re.search(recipe.falling, name) else int(bool(re.search(recipe.rising, name))) for name in examples.names
+    ]
+    bounds = [
+        (0 if sign > 0 else -np.inf, 0 if sign < 0 else np.inf) for sign in [0, *signs, *[0] * len(examples.cue_names)]
+    ]
 
     def loss(fitted: Floats) -> tuple[float, Floats]:
         odds = fitted[0] + values @ fitted[1 : 1 + count] + cues @ fitted[1 + count :]
@@ -58,7 +68,9 @@ def fit(examples: Examples, recipe: Recipe, left_out: int | None) -> tuple[Recor
         slope = np.concatenate([[errors.sum()], errors @ values, cues.T @ errors]) + penalties * fitted
         return weights @ (np.logaddexp(0, odds) - targets * odds) + penalties @ fitted**2 / 2, slope
 
-    fitted = optimize.minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
+    fitted = optimize.minimize(
+        loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 80}
+    ).x
     slopes, cue_weights = fitted[1 : 1 + count] / spread, fitted[1 + count :].round(2)
     odds = fitted[0] + scaled @ fitted[1 : 1 + count] + examples.cues @ cue_weights
     scorer = {
@@ -70,7 +82,11 @@ def fit(examples: Examples, recipe: Recipe, left_out: int | None) -> tuple[Recor
         settings = {"objective": "cross_entropy", "learning_rate": 0.07, "num_leaves": recipe.leaves, "max_bin": 31}
         settings |= {"min_data_in_leaf": recipe.least_rows, "lambda_l2": 20, "feature_fraction": 0.4, "verbose": -1}
         rows = lightgbm.Dataset(examples.values[used], targets, weight=weights, init_score=odds[used])
-        trees = lightgbm.train(settings | {"seed": 1, "deterministic": True, "num_threads": 1}, rows, recipe.trees)
+        trees = lightgbm.train(
+            settings | {"monotone_constraints": signs, "seed": 1, "deterministic": True, "num_threads": 1},
+            rows,
+            recipe.trees,
+        )
         scorer["trees"] = exported(trees)
         odds = odds + np.asarray(trees.predict(examples.values, raw_score=True))
     return scorer, odds

@@ -62,9 +62,9 @@ pub struct Thresholds {
     pub neighbour: f32,
     /// For a fact, the share of its chance that a passage keeps for each better one on its page.
     pub same_page: f32,
-    /// The share of the best passage's chance below which a page is off the topic,
+    /// The share of the best passage's chance below which a page is off the topic.
     pub on_topic: f32,
-    /// unless one of its passages is this close to the question, on the embedder's card.
+    /// Such a page still gives a passage that is this close to the question, on the embedder's card.
     pub on_subject: f32,
 }
 

@@ -93,6 +93,11 @@ impl Ranking {
         self.passages.iter().map(|scored| scored.stage).max().unwrap_or(Stage::Words)
     }
 
+    /// Whether the best passage answers, or is so plainly about the question that it is a step towards the answer.
+    pub fn is_telling(&self) -> bool {
+        self.relevance >= Relevance::Fair || (self.relevance == Relevance::Weak && self.signs.get("best_rerank") >= 1.0)
+    }
+
     /// One order in which each ranking's best passage stands as high as any other's, so that none is crowded out.
     /// Each comes with the place of its evidence in the joined list. The first one's question stands for all.
     pub fn joined<'a>(rankings: impl IntoIterator<Item = (&'a Self, usize)>) -> Option<Self> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{RankedPart, Ranking, query::Query};
+use super::{RankedPart, Ranking, Scored, query::Query};
 use crate::{
     domain::{Document, Evidence, Excerpt},
     fitted::Thresholds,
@@ -64,14 +64,14 @@ pub fn pack(
 /// its passage does. Pages that are off the topic are left out.
 fn by_worth(ranking: &Ranking, found: &[Evidence], thresholds: Thresholds) -> Vec<((usize, usize), f32)> {
     let least = thresholds.on_topic * ranking.passages.first().map_or(0.0, |best| best.chance());
-    let likely = ranking
-        .passages
-        .iter()
-        .filter(|scored| scored.chance() >= least || scored.features.get("closeness") >= thresholds.on_subject);
+    let likely = ranking.passages.iter().take_while(|scored| scored.chance() >= least);
     let on_topic: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
+    let is_wanted = |scored: &&Scored| {
+        on_topic.contains(&scored.evidence) || scored.features.get("closeness") >= thresholds.on_subject
+    };
     let (fact, mut counts) = (ranking.query.kinds.fact, HashMap::new());
     let mut worths: HashMap<(usize, usize), (f32, usize)> = HashMap::new();
-    for (place, scored) in ranking.passages.iter().filter(|scored| on_topic.contains(&scored.evidence)).enumerate() {
+    for (place, scored) in ranking.passages.iter().filter(is_wanted).enumerate() {
         let passages = &found[scored.evidence].document.passages;
         let reach = if place < SECTIONS { SECTION_REACH } else { 0 };
         // If a page's best passages lack a name or a figure, its others likely do too.

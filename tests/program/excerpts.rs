@@ -31,6 +31,22 @@ async fn an_answer_starts_with_the_answer_and_stops_there() {
 }
 
 #[tokio::test]
+async fn an_answer_needs_no_reader_model() {
+    for reader in ["none", "no/such-model"] {
+        let (_web, ibid) = tides(&[("IBID_READER_MODEL", reader)]).await;
+        assert_eq!(ibid.ask(QUESTION).await["sentences"][0]["text"], FACT);
+    }
+}
+
+#[tokio::test]
+async fn an_option_is_named_with_its_description() {
+    let body = "<h2>Options</h2><dl><dt>--dry-run</dt><dd>Show what would be deleted, without deleting anything.</dd>\
+        <dt>--quiet</dt><dd>Print errors only.</dd></dl>";
+    let answer = answer("how do I see what sweep would delete without deleting", &[("The sweep command", body)]).await;
+    assert_has(&answer["text"], "--dry-run**\nShow what would be deleted");
+}
+
+#[tokio::test]
 async fn steps_stay_together_and_in_order() {
     let body = "<p>Rope wears out fastest at its ends.</p><h2>How to whip a rope</h2><ol>\
         <li>Lay a loop of twine along the end.</li><li>Wind the twine tightly over the loop.</li>\

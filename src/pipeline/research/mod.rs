@@ -179,7 +179,7 @@ impl<'a> Research<'a> {
         };
         let findings = reading.await.inspect_err(|problem| asking.emit(Event::Notice(problem.clone())));
         self.steps[number].state = match &findings {
-            Ok(findings) if findings.ranking.relevance >= Relevance::Fair => StepState::Found,
+            Ok(findings) if findings.ranking.is_telling() => StepState::Found,
             Ok(_) => StepState::NotFound,
             // A search that failed shows nothing about what sources say.
             Err(_) => StepState::Skipped,
