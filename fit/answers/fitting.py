@@ -36,7 +36,7 @@ SET_WEIGHTS = {
 # Among a few lines there is little to choose, so short pages mostly teach whether to decline.
 SHORT_IN_RANKING = 0.7
 # Where the reranker cannot read, little can be told, and so to decline an answer counts as the greater fault.
-UNREAD_ANSWER = 3
+UNREAD_ANSWER = 8
 # These see the same passages again. They teach only whether to decline.
 REPEATS = ("own_prompt", "news_prompt", "short_prompt", "without_reranker", "without_models")
 # Most passages are plainly no answer. One in so many of those stands for the rest.

@@ -43,7 +43,7 @@ async fn an_option_is_named_with_its_description() {
     let body = "<h2>Options</h2><dl><dt>--dry-run</dt><dd>Show what would be deleted, without deleting anything.</dd>\
         <dt>--quiet</dt><dd>Print errors only.</dd></dl>";
     let answer = answer("how do I see what sweep would delete without deleting", &[("The sweep command", body)]).await;
-    assert_has(&answer["text"], "--dry-run**\nShow what would be deleted");
+    assert_eq!(answer["text"], "**\\--dry-run**\nShow what would be deleted, without deleting anything. [1]");
 }
 
 #[tokio::test]

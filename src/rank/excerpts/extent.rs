@@ -35,6 +35,7 @@ impl Chooser<'_> {
             let is_wanted = || {
                 words + shape::word_count(document, next..next + 1) <= most_words
                     && !self.has_said(evidence, next)
+                    && !names_another_term(document, next)
                     && self.continues(ranking, spans, evidence, start..next) >= self.continuing_threshold()
             };
             if next > start && (shape::heading_above(document, next).is_some() || !(is_owed || is_wanted())) {
@@ -152,6 +153,10 @@ impl Chooser<'_> {
         features.cue(terms::words(body).next().map(|first| format!("^{}", terms::folded(first))));
         fitted::chance(self.judge.log_odds(Task::Headed, evidence, units, &features))
     }
+}
+
+fn names_another_term(document: &Document, unit: usize) -> bool {
+    unit + 1 < document.units.len() && shape::term_above(document, unit + 1) == Some(unit)
 }
 
 fn is_item(document: &Document, unit: usize) -> bool {
