@@ -6,12 +6,15 @@ from statistics import mean
 from answers.labels import Labels
 from common import Record
 
+# The program's numbers have single precision.
+ROUNDING = 1e-6
+
 
 def figures(labels: Labels, thresholds: Record) -> dict[str, float]:
     case, outcome = labels.run.case, labels.run.outcome
-    is_declined = outcome["answerable"] < thresholds["weak"]
+    is_declined = outcome["answerable"] < thresholds["weak"] - ROUNDING
     if case.mode != "chat_model":
-        is_declined |= outcome["quotable"] < thresholds["answer"]
+        is_declined |= outcome["quotable"] < thresholds["answer"] - ROUNDING
     if not labels.is_answerable:
         return {"declined_unanswerable": is_declined} if labels.is_answerable is False else {}
     scores = {"declined_answerable": is_declined, "points_in_evidence": labels.made(outcome["evidence"])}

@@ -50,6 +50,8 @@ pub struct Thresholds {
     /// Of `Quotable`: for an answer, and for "These may be relevant".
     pub answer: f32,
     pub unsure: f32,
+    /// Outside English, so much of the question in a passage or a title gets an answer whatever the embedder says.
+    pub plain_match: f32,
     pub continues: f32,
     pub headed: f32,
     /// How many times its likely harm a further excerpt's likely gain must be.

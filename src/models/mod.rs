@@ -129,10 +129,6 @@ impl Models {
         findings
     }
 
-    pub fn can_embed(&self) -> bool {
-        self.embedder.readiness().is_ok()
-    }
-
     pub fn can_rerank(&self) -> bool {
         self.reranker.readiness().is_ok()
     }

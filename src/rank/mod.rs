@@ -152,26 +152,37 @@ impl Ranker<'_> {
     /// With no question, passages stand in their sources' order.
     pub async fn rank(&self, question: &str, found: &[Evidence]) -> Ranking {
         let mut query = Query::new(question, self.language, found, self.judge);
-        let mut respelt = None;
-        if query.is_english && self.effort.embedded > 0 && !question.is_empty() {
-            respelt = Some(spelling::respelt(self.models, question, found).await).filter(|mended| mended != question);
-            query = respelt.as_ref().map_or(query, |mended| Query::new(mended, self.language, found, self.judge));
-            query.weigh(self.models).await;
+        let (mut respelt, mut degraded) = (None, None);
+        if self.effort.embedded > 0 && !question.is_empty() && !found.is_empty() {
+            // The embedder is waited for here, once.
+            degraded = self.models.embedder_card(query.is_english).await.err();
+            if degraded.is_none() {
+                if query.is_english {
+                    respelt = Some(spelling::respelt(self.models, question, found).await);
+                }
+                respelt.take_if(|mended| mended == question);
+                query = respelt.as_ref().map_or(query, |mended| Query::new(mended, self.language, found, self.judge));
+                query.weigh(self.models).await;
+            }
         }
         let pages = lexical::match_pages(&mut query, found);
         let mut passages = lexical::sift(&query, found, &pages);
-        let mut degraded = None;
         if question.is_empty() {
             passages.iter_mut().for_each(|scored| scored.log_odds = -(scored.passage as f32).ln_1p() / 2.0);
             sort(&mut passages);
         } else {
             self.score(found, &mut passages, Stage::Words);
-            degraded = self.read(&query, found, &mut passages).await.err();
+            if degraded.is_none() {
+                degraded = self.read(&query, found, &mut passages).await.err();
+            }
         }
         let (mut signs, mut answerable) = (Features::default(), 0.0);
         if !passages.is_empty() {
             signs = relevance::signs(&query, &pages, &passages);
             answerable = self.judge.chance(Task::Answerable, &signs);
+        }
+        if relevance::matches_plainly(&signs, self.judge.thresholds()) {
+            answerable = answerable.max(self.judge.thresholds().weak);
         }
         let relevance = Relevance::of(answerable, self.judge.thresholds());
         let missing = relevance::missing(&query, &pages, &passages);

@@ -75,10 +75,7 @@ impl Query {
     /// A word matters as far as it alone is like the whole question. Without the embedder, all matter alike.
     pub async fn weigh(&mut self, models: &Models) {
         let words = self.terms.iter().take(WEIGHED_TERMS).map(|term| term.word.to_lowercase()).collect();
-        if self.is_english
-            && models.can_embed()
-            && let Ok(closeness) = models.closeness(true, &self.text, words).await
-        {
+        if let Ok(closeness) = models.closeness(self.is_english, &self.text, words).await {
             let weights = closeness.into_iter().chain(std::iter::repeat(0.0));
             self.terms.iter_mut().zip(weights).for_each(|(term, weight)| term.weight = weight.max(LEAST_WEIGHT));
         }

@@ -99,6 +99,13 @@ pub fn signs(query: &Query, pages: &[PageMatch], passages: &[Scored]) -> Feature
     features
 }
 
+/// The multilingual embedder does not know every word, and finds nothing close to a question with one that it misreads.
+/// So it cannot decline a passage that has the question's words, or across languages its subject as the title.
+pub fn matches_plainly(signs: &Features, thresholds: Thresholds) -> bool {
+    let sign = if signs.get("crosses_languages") > 0.0 { "most_title_closeness" } else { "most_share" };
+    signs.get("is_foreign") > 0.0 && signs.get(sign) >= thresholds.plain_match
+}
+
 fn anywhere(pages: &[PageMatch]) -> Held {
     pages.iter().fold(0, |all, page| all | page.held())
 }

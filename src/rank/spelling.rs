@@ -18,8 +18,7 @@ const PAGE_CHARS: usize = 100_000;
 pub async fn respelt(models: &Models, question: &str, found: &[Evidence]) -> String {
     let mut mended = question.to_owned();
     for word in unseen(question, found) {
-        if models.can_embed()
-            && models.is_common_word(word).await.is_ok_and(|is_common| !is_common)
+        if models.is_common_word(word).await.is_ok_and(|is_common| !is_common)
             && let Some(meant) = nearest(word, found)
         {
             mended = mended.replacen(word, &meant, 1);

@@ -82,6 +82,7 @@ for (const [place, options] of [["beside the answer", {}], ["in a sheet on a pho
     const mark = await shown(page, ".evidence mark.cited").getByText(FACT).boundingBox();
     assert.ok(mark.y > 0 && mark.y < page.viewportSize().height);
     await press(page, "All sources");
+    await shown(page, ".evidence li:not(.cited) summary").click();
     await shown(page, ".passage").getByText(OTHER_FACT).waitFor();
     if (options.isMobile) await press(page, "Close");
     await page.getByText("How this was answered").click();

@@ -46,3 +46,18 @@ async fn the_english_reranker_is_never_asked_about_them() {
     assert_eq!(asked("Что вызывает приливы?").await, "");
     assert_has(asked(QUESTION).await, "reranking model");
 }
+
+#[tokio::test]
+async fn a_word_that_the_embedder_misreads_costs_no_answer() {
+    let (web, ibid) = tides(&[]).await;
+    let tide = "Морские приливы вызываются притяжением Луны и Солнца.";
+    let builder = "The Elmsay ferry was built by the shipwright Ada Marsh.";
+    let ferry = article("The Elmsay ferry", &format!("<p>{builder}</p><p>A crossing takes half an hour.</p>"));
+    for (question, page, fact) in
+        [("Что вызывает приливы?", paragraph_page(tide), tide), ("Wer hat die Elmsay-Fähre gebaut?", ferry, builder)]
+    {
+        web.results(&[web.page(&format!("/{}", fact.len()), page)]);
+        assert_has(&ibid.ask(question).await["text"], fact);
+    }
+    assert_eq!(ibid.ask("Wie lange muss ein Brot im Ofen backen?").await["status"], "insufficient");
+}

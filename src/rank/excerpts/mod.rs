@@ -12,6 +12,7 @@ use super::{
     RankedPart, Ranking, Relevance,
     query::Held,
     reading::highest,
+    relevance,
     shape::{self, Role},
 };
 use crate::{
@@ -65,7 +66,11 @@ impl Chooser<'_> {
             chosen.push(best);
         }
         self.add_further(&mut chosen, &candidates);
-        let chance = self.quotable(ranking, parts, &spans, &openings, &chosen);
+        let (mut chance, thresholds) =
+            (self.quotable(ranking, parts, &spans, &openings, &chosen), self.judge.thresholds());
+        if relevance::matches_plainly(&ranking.signs, thresholds) {
+            chance = chance.max(thresholds.answer);
+        }
         Choice { quotations: in_reading_order(self.found, chosen), chance }
     }
 
