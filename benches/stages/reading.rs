@@ -1,6 +1,9 @@
 //! From a page's HTML to a checked sentence.
 
-use std::sync::LazyLock;
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use divan::Bencher;
 use fastrand::Rng;
@@ -13,7 +16,7 @@ use crate::{
     rank::{self, Ranker, copies},
     samples::{self, MODELS, PARAGRAPHS, QUESTION, RUNTIME},
     text::language::Language,
-    verify::Checker,
+    verify::{Checker, Claim},
     write::{ReplyReader, prompt},
 };
 
@@ -63,5 +66,11 @@ fn check_a_sentence(bencher: Bencher) {
     let draft =
         Draft { parts: vec![Part::Text(text.clone()), Part::Cite(1)], text, is_prose: true, ..Draft::default() };
     let checker = Checker::new(models, &sources);
-    bencher.bench(|| RUNTIME.block_on(checker.settle(draft.clone(), Some(draft.text.clone()), Language::ENGLISH)));
+    // The models' readings are remembered, so each round has a claim of its own.
+    let rounds = AtomicUsize::new(0);
+    bencher.bench(|| {
+        let text = format!("{}{}", draft.text, ".".repeat(rounds.fetch_add(1, Ordering::Relaxed)));
+        let claim = Claim { text, words: String::new(), column: None, states: 1.0 };
+        RUNTIME.block_on(checker.settle(draft.clone(), vec![claim], Language::ENGLISH)).sentence
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use futures::FutureExt;
+use futures::{FutureExt, future::try_join_all};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::OwnedSemaphorePermit;
 use tracing::Instrument;
@@ -10,11 +10,12 @@ use tracing::Instrument;
 use super::{App, Refused, Run, Upload};
 use crate::{
     domain::{
-        Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Scope, Source, Status, Thread, Turn, User, Within,
+        Answer, Event, Focus, Mode, Notice, Origin, Page, Problem, Question, Scope, Source, Status, Thread, Turn, User,
+        Within,
     },
     metrics,
     models::chat::USAGE,
-    pipeline::{Background, Listener},
+    pipeline::{Background, Listener, Repair},
     store::{self, Opening, Store, Stored},
     text::terms,
     write::follow_up::Exchange,
@@ -46,6 +47,8 @@ pub struct Ask {
     pub is_search: bool,
     /// Whether the result goes to someone else's model, which may be hosted.
     pub is_for_an_agent: bool,
+    /// The flagged sentence to correct, in the answer that this one replaces.
+    pub repair: Option<usize>,
 }
 
 impl Ask {
@@ -72,7 +75,7 @@ pub enum Place {
 
 impl App {
     pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
-        let Ask { mut question, set, place, files, earlier, instructions, is_search, is_for_an_agent } = ask;
+        let Ask { mut question, set, place, files, earlier, instructions, is_search, is_for_an_agent, repair } = ask;
         if let Some(name) = set {
             question.scope.add(self.saved_set(user, &name).await?);
         }
@@ -113,6 +116,9 @@ impl App {
         let instructions = format!("{}\n{instructions}", self.store.instructions(user).await?).trim().to_owned();
         let earlier = self.sent_exchanges(user, &earlier).await?;
         let mut background = Background { instructions, earlier, is_search, ..Background::default() };
+        if let Some((sentence, turn)) = repair.zip(replaced.as_ref()) {
+            background.repair = Some(self.to_repair(turn.answer.clone(), sentence).await?);
+        }
         if !is_new_thread {
             if store.answer_count(user, &thread).await? >= MAX_ANSWERS_IN_THREAD {
                 let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
@@ -155,6 +161,27 @@ impl App {
         self.running.lock().insert(run.id.clone(), run.clone());
         tokio::spawn(self.clone().answer(user.clone(), run.clone(), question, background, seat).in_current_span());
         Ok(run)
+    }
+
+    /// Asks for a new version of an answer, with one flagged sentence corrected or dropped.
+    pub async fn repair(self: &Arc<Self>, user: &User, id: &str, sentence: usize) -> Result<Arc<Run>, Refused> {
+        let question = self.turn(user, id).await?.question;
+        self.ask(
+            user,
+            Ask { question, place: Place::InsteadOf(id.to_owned()), repair: Some(sentence), ..Ask::default() },
+        )
+        .await
+    }
+
+    async fn to_repair(&self, answer: Answer, sentence: usize) -> Result<Repair, Refused> {
+        if answer.status == Status::Running || !answer.sentences.get(sentence).is_some_and(|it| it.verdict.is_flag()) {
+            return Err(Refused::invalid(
+                "not_flagged",
+                "Only a flagged sentence of a finished answer can be corrected.",
+            ));
+        }
+        let pages = try_join_all(answer.sources.iter().map(|source| self.page_as_read(&answer, source))).await?;
+        Ok(Repair { answer, sentence, pages })
     }
 
     async fn sent_exchanges(&self, user: &User, sent: &[(String, String)]) -> Result<Vec<Exchange>, Refused> {

@@ -110,9 +110,11 @@ impl App {
             tracing::warn!(
                 "{error} Without the models, passages are ranked by keywords (BM25) and sentences go unchecked."
             );
-        } else if self.pipeline.chats.is_empty()
-            && let Err(error) = self.pipeline.models.load_reader().await
-        {
+        } else if !self.pipeline.chats.is_empty() {
+            if let Err(error) = self.pipeline.models.download_second_opinion().await {
+                tracing::warn!("{error} Without it, more sentences go unchecked.");
+            }
+        } else if let Err(error) = self.pipeline.models.load_reader().await {
             tracing::warn!("{error} Without it, quotations are chosen less well.");
         }
     }

@@ -152,6 +152,18 @@ pub struct ChatSettings {
     /// The most that source text and its labels may take of the prompt; by default, it follows the window and the length
     #[arg(long, value_name = "TOKENS", value_parser = values::count)]
     pub evidence_tokens: Option<usize>,
+    /// Which sentences the model is asked to judge, in one more call after it has written
+    #[arg(long, default_value = "foreign", value_name = "WHICH")]
+    pub llm_judge: Judging,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Judging {
+    /// Those in a language that the local models cannot judge
+    Foreign,
+    /// All that the local models did not confirm
+    Doubted,
+    None,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -193,6 +205,12 @@ pub struct ModelSettings {
     /// The entailment model that checks sentences
     #[arg(long, default_value = "cross-encoder/nli-deberta-v3-xsmall", value_name = "MODEL")]
     pub entailment_model: String,
+    /// A larger entailment model, for what that one cannot settle, or `none`
+    #[arg(long, default_value = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", value_name = "MODEL")]
+    pub second_opinion_model: String,
+    /// The longest wait for that model, after which a sentence is left unchecked
+    #[arg(long, default_value = "20", value_name = "SECONDS", value_parser = values::seconds)]
+    pub second_opinion_timeout: Duration,
     /// Threads that run the local models [default: the cores, up to 16]
     #[arg(long, value_name = "COUNT", value_parser = values::count)]
     pub model_threads: Option<usize>,

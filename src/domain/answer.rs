@@ -56,30 +56,35 @@ pub enum Status {
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct CheckSummary {
     pub supported: usize,
+    /// Those supported, and those flagged.
     pub checked: usize,
+    /// Sentences that make a claim, and are neither.
+    #[serde(default)]
+    pub unchecked: usize,
     pub summary: String,
 }
 
 #[cfg(feature = "ssr")]
 impl CheckSummary {
     fn of(sentences: &[Sentence]) -> Option<Self> {
-        use super::Verdict::{Supported, Unchecked};
-        let supported = sentences.iter().filter(|sentence| sentence.verdict == Supported).count();
-        let checked = sentences.iter().filter(|sentence| sentence.verdict != Unchecked).count();
-        // A sentence that states nothing is unchecked without a reason.
-        let unjudged: Vec<_> = sentences
-            .iter()
-            .filter(|sentence| sentence.verdict == Unchecked)
-            .filter_map(|sentence| sentence.reason.as_ref())
-            .collect();
-        let matching = match checked {
-            0 => None,
-            1 => Some(format!("{supported} of 1 sentence matches its source.")),
-            _ => Some(format!("{supported} of {checked} sentences match their sources.")),
+        let count = |counts: fn(&Sentence) -> bool| sentences.iter().filter(|sentence| counts(sentence)).count();
+        let supported = count(|sentence| sentence.verdict == super::Verdict::Supported);
+        let (flagged, unchecked) = (count(|sentence| sentence.verdict.is_flag()), count(Sentence::is_undecided));
+        let checked = supported + flagged;
+        let mut summary = match checked + unchecked {
+            0 => return None,
+            _ if checked == 0 => {
+                format!("{unchecked} left unchecked. {}", sentences.iter().find_map(|it| it.reason.as_ref())?)
+            }
+            1 => format!("{supported} of 1 sentence matches its source."),
+            all => format!("{supported} of {all} sentences match their sources."),
         };
-        let rest = unjudged.first().map(|reason| format!("{} left unchecked. {reason}", unjudged.len()));
-        let summary = matching.into_iter().chain(rest).collect::<Vec<_>>().join(" ");
-        (!summary.is_empty()).then_some(Self { supported, checked, summary })
+        for (count, state) in [(flagged, "flagged"), (unchecked, "unchecked")] {
+            if count > 0 && checked > 0 {
+                summary += &format!(" {count} {} {state}.", if count == 1 { "is" } else { "are" });
+            }
+        }
+        Some(Self { supported, checked, unchecked, summary })
     }
 }
 
@@ -240,7 +245,7 @@ impl Answer {
                 self.text.push_str(&text);
                 cite.map_or(Part::Text(text), Part::Cite).append_to(&mut self.sentence_mut(sentence).parts);
             }
-            Event::Sentence(sentence) => {
+            Event::Sentence(sentence) | Event::Verdict(sentence) => {
                 let id = sentence.id;
                 *self.sentence_mut(id) = *sentence;
                 self.text = self.sentences.iter().map(Sentence::markdown).collect();

@@ -37,8 +37,10 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         cite: Option<usize>,
     },
-    /// A sentence in its final form. Sentences settle in order.
+    /// A sentence with its final words and citations. Sentences settle in order.
     Sentence(Box<Sentence>),
+    /// A settled sentence again, with the mark and quotation that the chat model gave it as a judge.
+    Verdict(Box<Sentence>),
     /// Takes back all text so far.
     Reset,
     Related {
@@ -51,7 +53,8 @@ pub enum Event {
 impl Event {
     /// Those that change what is shown while an answer is being written.
     #[cfg(feature = "hydrate")]
-    pub const NAMES: [&str; 8] = ["started", "progress", "plan", "sources", "text", "sentence", "reset", "done"];
+    pub const NAMES: [&str; 9] =
+        ["started", "progress", "plan", "sources", "text", "sentence", "verdict", "reset", "done"];
 
     #[cfg(feature = "ssr")]
     pub fn of_part(sentence: usize, part: &super::Part) -> Self {

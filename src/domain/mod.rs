@@ -24,7 +24,7 @@ mod user;
 
 pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
-pub use sentence::{Part, Sentence, Verdict};
+pub use sentence::{Cell, Part, Sentence, Verdict};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {

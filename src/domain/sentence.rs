@@ -19,8 +19,22 @@ pub struct Sentence {
     pub quotes: Vec<Quote>,
     /// Words from another source that say otherwise.
     pub conflict: Option<Quote>,
+    /// For a table's row, each cell that makes a claim. The row's verdict is its weakest cell's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<Cell>,
     /// The sentence as Markdown. Citations stand apart, so that no text can pose as one.
     pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Cell {
+    /// From 0.
+    pub column: usize,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// The source's closest words.
+    pub quote: Option<Quote>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +55,22 @@ pub enum Verdict {
     Uncited,
     #[default]
     Unchecked,
+}
+
+impl Verdict {
+    /// The word with which a claim that is likely wrong is marked.
+    pub fn flag(self) -> Option<&'static str> {
+        match self {
+            Self::Unsupported => Some("unsupported"),
+            Self::Contradicted => Some("contradicted"),
+            Self::Uncited => Some("uncited"),
+            Self::Supported | Self::Unchecked => None,
+        }
+    }
+
+    pub fn is_flag(self) -> bool {
+        self.flag().is_some()
+    }
 }
 
 impl Part {
@@ -76,12 +106,12 @@ impl Part {
 impl Sentence {
     /// The word with which a doubtful sentence is marked.
     pub fn flag(&self) -> Option<&'static str> {
-        match self.verdict {
-            Verdict::Unsupported => Some("unsupported"),
-            Verdict::Contradicted => Some("contradicted"),
-            Verdict::Uncited => Some("uncited"),
-            Verdict::Supported | Verdict::Unchecked => self.conflict.as_ref().map(|_| "disputed"),
-        }
+        self.verdict.flag().or(self.conflict.as_ref().map(|_| "disputed"))
+    }
+
+    /// Whether it makes a claim that is neither confirmed nor flagged. One that states nothing has no reason.
+    pub fn is_undecided(&self) -> bool {
+        self.verdict == Verdict::Unchecked && self.reason.is_some()
     }
 
     pub fn markdown(&self) -> String {

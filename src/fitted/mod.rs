@@ -1,10 +1,12 @@
 //! What the tools in `fit/` have fitted, and the arithmetic that applies it.
 
+mod checker;
 mod kinds;
 mod scorer;
 mod trees;
 mod weights;
 
+pub use checker::{Band, CHECKER};
 pub use kinds::Kinds;
 pub use scorer::Features;
 pub use trees::Trees;

@@ -24,7 +24,7 @@ impl Card {
             Role::Multilingual => include_str!("cards/paraphrase-multilingual-MiniLM-L12-v2.json"),
             Role::Reranker => include_str!("cards/ms-marco-MiniLM-L6-v2.json"),
             // These give chances, which need no scale.
-            Role::Reader | Role::Entailer => return Ok(Self { unrelated: 0.0, answering: 1.0 }),
+            Role::Reader | Role::Entailer | Role::SecondOpinion => return Ok(Self { unrelated: 0.0, answering: 1.0 }),
         };
         let path = folder.join(FILE);
         let text = match std::fs::read_to_string(&path) {

@@ -27,12 +27,17 @@ pub enum Role {
     Reranker,
     Reader,
     Entailer,
+    SecondOpinion,
 }
 
 impl Role {
-    /// Only for a reader can ibid make a graph of its own.
+    /// ibid makes graphs of its own only for the models that it runs itself.
     fn weights(self) -> &'static [&'static str] {
-        if matches!(self, Self::Reader) { &WEIGHTS } else { &WEIGHTS[..WEIGHTS.len() - 1] }
+        if matches!(self, Self::Reader | Self::Entailer | Self::SecondOpinion) {
+            &WEIGHTS
+        } else {
+            &WEIGHTS[..WEIGHTS.len() - 1]
+        }
     }
 
     pub fn label(self) -> &'static str {
@@ -42,6 +47,7 @@ impl Role {
             Self::Reranker => "reranking model",
             Self::Reader => "reader model",
             Self::Entailer => "entailment model",
+            Self::SecondOpinion => "second-opinion model",
         }
     }
 }
@@ -60,7 +66,19 @@ struct Pinned {
     weights_hash: &'static str,
 }
 
-const PINNED: [Pinned; 5] = [
+const PINNED: [Pinned; 6] = [
+    Pinned {
+        name: "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+        revision: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+        tokenizer_hashes: [
+            "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
+            "9463f61e1b109a8eb4688b829260d7c6b1e6dff04c98ff7269bb89e2b92369b9",
+            "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+            "557b3d33d3f41b81ad769244e506549e98a1857d41dd58160aacd4d98d710b5a",
+        ],
+        weights: SAFETENSORS,
+        weights_hash: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+    },
     Pinned {
         name: "deepset/tinyroberta-squad2",
         revision: "12b287c9df677e28b07f0a023850dba68c997dbf",

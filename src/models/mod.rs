@@ -12,6 +12,7 @@ mod pairs;
 mod prepared;
 mod reader;
 mod runtime;
+mod second_opinion;
 mod sessions;
 mod slot;
 mod workers;
@@ -33,6 +34,7 @@ use self::{
     download::Shelf,
     entailer::Entailer,
     reader::Reader,
+    second_opinion::SecondOpinion,
     sessions::{Embedder, Reranker},
     slot::{Loader, Slot},
     workers::{Priority, Workers},
@@ -57,6 +59,8 @@ pub enum ModelError {
     Unavailable(&'static str, String),
     #[error("The {0} failed: {1}. Run `ibid doctor`.")]
     Failed(&'static str, String),
+    #[error("ibid was too busy for a second opinion. Ask again when it is quieter.")]
+    Busy,
 }
 
 pub type Embedding = Arc<[f32]>;
@@ -69,6 +73,7 @@ pub struct Models {
     reranker: Slot<Reranker>,
     reader: Option<Slot<Reader>>,
     entailer: Slot<Entailer>,
+    second_opinion: Option<SecondOpinion>,
     pub memo: Memo,
 }
 
@@ -86,6 +91,9 @@ impl Models {
             reader: Some(&settings.reader_model)
                 .filter(|name| *name != "none")
                 .map(|name| Slot::new(&loader, Role::Reader, name, threads.min(4))),
+            second_opinion: Some(&settings.second_opinion_model)
+                .filter(|name| *name != "none")
+                .map(|name| SecondOpinion::new(&loader, name, threads, settings.second_opinion_timeout)),
             memo: Memo::default(),
             loader,
         }
@@ -103,6 +111,11 @@ impl Models {
         OptionFuture::from(self.reader.as_ref().map(Slot::load)).await.unwrap_or(Ok(()))
     }
 
+    /// It is loaded only when a sentence needs it.
+    pub async fn download_second_opinion(&self) -> Result<(), ModelError> {
+        OptionFuture::from(self.second_opinion.as_ref().map(|second| second.slot.download())).await.unwrap_or(Ok(()))
+    }
+
     /// Whether questions can be answered at full quality right now.
     pub fn readiness(&self) -> Result<(), ModelError> {
         self.embedder.readiness().and(self.reranker.readiness()).and(self.entailer.readiness())
@@ -113,6 +126,7 @@ impl Models {
         self.load().await?;
         self.load_reader().await?;
         self.multilingual.load().await?;
+        OptionFuture::from(self.second_opinion.as_ref().map(|second| second.slot.load())).await.transpose()?;
         Ok(self.loader.shelf.folder())
     }
 
@@ -126,6 +140,7 @@ impl Models {
             self.multilingual.examine().await,
         ];
         findings.extend(OptionFuture::from(self.reader.as_ref().map(Slot::examine)).await);
+        findings.extend(OptionFuture::from(self.second_opinion.as_ref().map(|second| second.slot.examine())).await);
         findings
     }
 
@@ -158,6 +173,20 @@ impl Models {
 
     /// Vectors of unit length, in the order of `texts`.
     pub async fn embed(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        self.embed_at(Priority::Ranking, english, texts).await
+    }
+
+    /// For English, behind the work for anyone's first word.
+    pub async fn embed_for_checking(&self, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        self.embed_at(Priority::Checking, true, texts).await
+    }
+
+    async fn embed_at(
+        &self,
+        priority: Priority,
+        english: bool,
+        texts: Vec<String>,
+    ) -> Result<Vec<Embedding>, ModelError> {
         let model = self.embedder_for(english).get(LOAD_PATIENCE).await?;
         let model = &model;
         try_join_all(texts.into_iter().map(|text| async move {
@@ -165,7 +194,7 @@ impl Models {
             if let Some(known) = crate::metrics::looked_up("embeddings", self.memo.get(key)) {
                 return Ok(known);
             }
-            let embedding = model.run(&self.workers, Priority::Ranking, move |session| session.embed(&text)).await?;
+            let embedding = model.run(&self.workers, priority, move |session| session.embed(&text)).await?;
             self.memo.insert(key, embedding.clone());
             Ok(embedding)
         }))
@@ -196,25 +225,51 @@ impl Models {
 
     /// Both must be English.
     pub async fn entail(&self, premise: &str, claim: &str) -> Result<Entailment, ModelError> {
-        let (model, premise, claim) = (self.entailer.get(LOAD_PATIENCE).await?, premise.to_owned(), claim.to_owned());
-        model.run(&self.workers, Priority::Checking, move |session| session.judge(&premise, &claim)).await
+        let judging = async {
+            let (premise, claim) = (premise.to_owned(), claim.to_owned());
+            let judge =
+                move |session: &mut Entailer| session.judge(&premise, &claim).map_err(|error| error.to_string());
+            self.entailer.get(LOAD_PATIENCE).await?.run(&self.workers, Priority::Checking, judge).await
+        };
+        self.remembered(terms::hash((&self.entailer.name, premise, claim)), judging).await
     }
 
-    /// The reranker's score for one pair, as a signal for the checker.
-    pub async fn relevance(&self, claim: &str, premise: &str) -> Result<f32, ModelError> {
-        let (model, claim, premise) = (self.reranker.get(LOAD_PATIENCE).await?, claim.to_owned(), premise.to_owned());
-        model.run(&self.workers, Priority::Checking, move |session| session.score(&claim, &premise)).await
+    /// The same from the larger model. None if none is wanted.
+    pub async fn second_opinion(&self, premise: &str, claim: &str) -> Result<Option<Entailment>, ModelError> {
+        let Some(second) = &self.second_opinion else { return Ok(None) };
+        let judging = second.entail(&self.workers, premise.to_owned(), claim.to_owned());
+        self.remembered(terms::hash((&second.slot.name, premise, claim)), judging).await.map(Some)
+    }
+
+    async fn remembered(
+        &self,
+        key: u64,
+        judging: impl Future<Output = Result<Entailment, ModelError>>,
+    ) -> Result<Entailment, ModelError> {
+        if let Some(&[entailment, contradiction]) = self.memo.get(key).as_deref() {
+            return Ok(Entailment { entailment, contradiction });
+        }
+        judging.await.inspect(|judged| self.memo.insert(key, [judged.entailment, judged.contradiction].into()))
     }
 
     /// How well each text answers the question, on the scale of the reranker's card. Both must be English.
     pub async fn rerank(&self, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
+        self.rerank_at(Priority::Ranking, question, texts).await
+    }
+
+    /// The same for one pair, as a signal for the checker.
+    pub async fn relevance(&self, claim: &str, premise: &str) -> Result<f32, ModelError> {
+        Ok(self.rerank_at(Priority::Checking, claim, vec![premise.to_owned()]).await?[0])
+    }
+
+    async fn rerank_at(&self, priority: Priority, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
         let model = &self.reranker.get(LOAD_PATIENCE).await?;
         try_join_all(texts.into_iter().map(|text| async move {
             let (key, question) = (terms::hash((&self.reranker.name, question, &text)), question.to_owned());
             if let Some(known) = self.memo.get(key) {
                 return Ok(model.card.scaled(known[0]));
             }
-            let score = model.run(&self.workers, Priority::Ranking, move |session| session.score(&question, &text));
+            let score = model.run(&self.workers, priority, move |session| session.score(&question, &text));
             let score = score.await?;
             self.memo.insert(key, [score].into());
             Ok(model.card.scaled(score))

@@ -10,20 +10,18 @@ use tokenizers::{Encoding, Tokenizer, TruncationParams};
 
 use super::{Failure, catalog::Files, prepared, runtime::Runtime};
 
-const MAX_TOKENS: usize = 256;
-
 pub struct PairModel {
     session: Session,
     tokenizer: Arc<Tokenizer>,
 }
 
 impl PairModel {
-    pub fn open(runtime: &Runtime, files: &Files, sibling: Option<&Self>) -> Result<Self, Failure> {
+    pub fn open(runtime: &Runtime, files: &Files, sibling: Option<&Self>, tokens: usize) -> Result<Self, Failure> {
         let tokenizer = match sibling {
             Some(sibling) => sibling.tokenizer.clone(),
             None => {
                 let mut tokenizer = Tokenizer::from_file(files.folder.join("tokenizer.json"))?;
-                let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
+                let truncation = TruncationParams { max_length: tokens, ..TruncationParams::default() };
                 tokenizer.with_padding(None).with_truncation(Some(truncation))?;
                 Arc::new(tokenizer)
             }

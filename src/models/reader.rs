@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Failure, catalog::Files, pairs::PairModel, runtime::Runtime, sessions::Session};
 
+const MAX_TOKENS: usize = 256;
 const ANSWER_TOKENS: usize = 30;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +29,9 @@ pub struct Reader(PairModel);
 
 impl Session for Reader {
     fn open(runtime: &Runtime, files: &Files, sibling: Option<&Self>) -> Result<Self, String> {
-        PairModel::open(runtime, files, sibling.map(|sibling| &sibling.0)).map(Self).map_err(|error| error.to_string())
+        PairModel::open(runtime, files, sibling.map(|sibling| &sibling.0), MAX_TOKENS)
+            .map(Self)
+            .map_err(|error| error.to_string())
     }
 }
 

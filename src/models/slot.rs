@@ -41,7 +41,7 @@ impl Loader {
 
 enum State<S> {
     Unloaded,
-    Loading,
+    Loading(Instant),
     Ready(Arc<Copies<S>>),
     Failed(ModelError, Instant),
 }
@@ -66,8 +66,19 @@ impl<S: Session> Slot<S> {
 
     pub async fn load(&self) -> Result<(), ModelError> {
         self.start();
-        let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
+        let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading(_))).await;
         self.current().map(drop)
+    }
+
+    /// Gets its files, and loads nothing.
+    pub async fn download(&self) -> Result<(), ModelError> {
+        let files = catalog::files(&self.loader.shelf, self.role, &self.name).await;
+        files.map(drop).map_err(|cause| ModelError::Unavailable(self.role.label(), cause))
+    }
+
+    /// How long it has been loading, if it is.
+    pub fn loading_for(&self) -> Duration {
+        if let State::Loading(since) = &*self.state.borrow() { since.elapsed() } else { Duration::ZERO }
     }
 
     pub fn readiness(&self) -> Result<(), ModelError> {
@@ -88,7 +99,7 @@ impl<S: Session> Slot<S> {
         match &*self.state.borrow() {
             State::Ready(copies) => Ok(copies.clone()),
             State::Failed(error, _) => Err(error.clone()),
-            State::Unloaded | State::Loading => Err(ModelError::Loading(self.role.label())),
+            State::Unloaded | State::Loading(_) => Err(ModelError::Loading(self.role.label())),
         }
     }
 
@@ -97,10 +108,10 @@ impl<S: Session> Slot<S> {
             let is_due = match state {
                 State::Unloaded => true,
                 State::Failed(_, at) => at.elapsed() > RETRY_AFTER,
-                State::Loading | State::Ready(_) => false,
+                State::Loading(_) | State::Ready(_) => false,
             };
             if is_due {
-                *state = State::Loading;
+                *state = State::Loading(Instant::now());
             }
             is_due
         });
@@ -157,7 +168,7 @@ impl<S: Session> Copies<S> {
         let turn = if self.count < workers.threads { self.turns.clone().acquire_owned().await.ok() } else { None };
         // Having waited for its turn it goes ahead, or a crowd's jobs would pile up behind one session while cores idle.
         let priority =
-            if turn.is_some() && matches!(priority, Priority::Checking) { Priority::Ranking } else { priority };
+            if turn.is_some() && matches!(priority, Priority::Checking) { Priority::Overdue } else { priority };
         let copies = self.clone();
         let result = workers
             .run(priority, move || {

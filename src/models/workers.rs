@@ -4,25 +4,39 @@
 use std::{
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use parking_lot::{Condvar, Mutex};
+use thread_priority::ThreadPriority;
 use tokio::sync::oneshot;
 
 /// Someone waiting for their first word goes ahead of checks on words already shown, and both ahead of long jobs.
 #[derive(Clone, Copy)]
 pub enum Priority {
     Ranking,
+    /// A check that has already waited for a session. It stands in line with ranking.
+    Overdue,
     Checking,
     Research,
     Indexing,
+}
+
+impl Priority {
+    fn queue(self) -> usize {
+        (self as usize).saturating_sub(1)
+    }
 }
 
 tokio::task_local! {
     /// Set around work whose jobs must all wait for those of quick answers.
     pub static DEMOTED: Priority;
 }
+
+const BACKGROUND: u8 = 25;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -34,22 +48,39 @@ struct Queues {
 
 pub struct Workers {
     queues: Arc<Queues>,
+    /// Jobs that someone's first word waits for, whether running or not.
+    ranking: AtomicUsize,
     pub threads: usize,
 }
 
 impl Workers {
     pub fn start(threads: usize) -> Self {
+        Self::start_with(threads, || ())
+    }
+
+    /// These get about a tenth of a core that others want. With less, a local chat model would starve them.
+    pub fn start_in_the_background(threads: usize) -> Self {
+        Self::start_with(threads, || {
+            let low = ThreadPriority::Crossplatform(BACKGROUND.try_into().expect("a priority from 0 to 99"));
+            if let Err(error) = low.set_for_current() {
+                tracing::debug!("a model's thread kept its usual priority: {error}");
+            }
+        })
+    }
+
+    fn start_with(threads: usize, prepare: fn()) -> Self {
         let queues = Arc::new(Queues::default());
         for _ in 0..threads {
             let queues = queues.clone();
             std::thread::spawn(move || {
+                prepare();
                 loop {
                     // A panic drops the job's sender, which is how its caller learns of it.
                     let _ = catch_unwind(AssertUnwindSafe(queues.next()));
                 }
             });
         }
-        Self { queues, threads }
+        Self { queues, ranking: AtomicUsize::new(0), threads }
     }
 
     /// None if the job panicked. A job whose caller has gone is dropped unrun.
@@ -60,7 +91,10 @@ impl Workers {
     ) -> Option<T> {
         let (reply, result) = oneshot::channel();
         let priority = DEMOTED.try_with(|demoted| *demoted).unwrap_or(priority);
-        self.queues.jobs.lock()[priority as usize].push_back(Box::new(move || {
+        let ranking = usize::from(matches!(priority, Priority::Ranking));
+        self.ranking.fetch_add(ranking, Relaxed);
+        scopeguard::defer! { self.ranking.fetch_sub(ranking, Relaxed); }
+        self.queues.jobs.lock()[priority.queue()].push_back(Box::new(move || {
             if !reply.is_closed() {
                 let _ = reply.send(job());
             }
@@ -69,9 +103,13 @@ impl Workers {
         result.await.ok()
     }
 
+    pub fn is_ranking(&self) -> bool {
+        self.ranking.load(Relaxed) > 0
+    }
+
     /// Whether no quick answer has a job waiting.
     pub fn is_idle(&self) -> bool {
-        self.queues.jobs.lock()[..Priority::Research as usize].iter().all(VecDeque::is_empty)
+        self.queues.jobs.lock()[..Priority::Research.queue()].iter().all(VecDeque::is_empty)
     }
 }
 

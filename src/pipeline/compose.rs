@@ -71,7 +71,7 @@ impl Asking<'_> {
         let mut writing = written(reply, sources.len(), self.most_bytes).boxed().fuse();
         let (mut checks, mut context) = (FuturesOrdered::new(), Context::default());
         let (mut declines, mut failure, mut unchecked) = (None, None, None);
-        let (mut is_flat_refusal, mut has_support) = (false, false);
+        let (mut is_flat_refusal, mut has_support, mut doubted) = (false, false, Vec::new());
         loop {
             tokio::select! {
                 biased;
@@ -81,28 +81,35 @@ impl Asking<'_> {
                         let is_refusal = prompt::declines(&draft.text);
                         declines.get_or_insert(is_refusal);
                         is_flat_refusal |= draft.id == 0 && draft.text == prompt::DECLINE;
-                        let claim = context.claim(&draft).filter(|_| !is_refusal);
-                        checks.push_back(checker.settle(draft, claim, self.brief.language));
+                        let claims = if is_refusal { Vec::new() } else { context.claims(&draft) };
+                        checks.push_back(checker.settle(draft, claims, self.brief.language));
                     }
                     Some(Ok(Written::Reset)) => {
                         (checks, context, declines) = (FuturesOrdered::new(), Context::default(), None);
-                        (is_flat_refusal, has_support) = (false, false);
+                        (is_flat_refusal, has_support, doubted) = (false, false, Vec::new());
                         self.emit(Event::Reset);
                     }
                     Some(Err(error)) => failure = Some(error),
                     None if !checks.is_empty() => self.emit(Event::Progress(Progress::Checking)),
                     None => {}
                 },
-                Some((sentence, error)) = checks.next() => {
-                    unchecked = unchecked.or(error);
-                    has_support |= sentence.verdict == Verdict::Supported;
-                    self.emit(Event::Sentence(Box::new(sentence)));
+                Some(checked) = checks.next() => {
+                    doubted.extend(self.wants_judged(&checked).then(|| checked.sentence.clone()));
+                    unchecked = unchecked.or(checked.error);
+                    has_support |= checked.sentence.verdict == Verdict::Supported;
+                    self.emit(Event::Sentence(Box::new(checked.sentence)));
                 }
                 else => break,
             }
         }
         if let Some(error) = unchecked {
             self.notice("checker_unavailable", format!("Sentences were left unchecked. {error}"));
+        }
+        if failure.is_none() {
+            for sentence in self.judge(chat, doubted, sources).await {
+                has_support |= sentence.verdict == Verdict::Supported;
+                self.emit(Event::Verdict(Box::new(sentence)));
+            }
         }
         match (declines, failure) {
             (None, failure) => return Err(failure.unwrap_or(ChatError::Empty)),

@@ -4,9 +4,11 @@ mod compose;
 mod documents;
 mod find;
 mod gather;
+mod judging;
 mod library;
 mod parts;
 mod quote;
+mod repair;
 mod research;
 mod thread;
 
@@ -17,10 +19,11 @@ use tokio::sync::watch;
 
 pub use documents::{Shelf, document_url};
 pub use library::Library;
+pub use repair::Repair;
 pub use thread::Background;
 
 use crate::{
-    config::{ResearchSettings, Settings},
+    config::{Judging, ResearchSettings, Settings},
     domain::{Document, Event, Evidence, Excerpt, Mode, Notice, Problem, Progress, Question, Quote, Source, Status},
     fitted::Judge,
     models::{self, Models, chat::Chat},
@@ -49,6 +52,11 @@ pub trait Listener: Sync {
     /// Takes the text of a source, before the event that names it.
     fn keep(&self, document: Arc<Document>);
 
+    /// Whether an optional call to the chat model fits the budget, from which it is then taken.
+    fn can_spare(&self, _tokens: usize) -> bool {
+        true
+    }
+
     /// Ends when the reader wants research to answer from what it has.
     fn hurried(&self) -> BoxFuture<'_, ()>;
 }
@@ -66,6 +74,7 @@ pub struct Pipeline {
     search_timeout: Duration,
     page_timeout: Duration,
     evidence_tokens: Option<usize>,
+    judging: Judging,
     research: ResearchSettings,
     base_path: String,
     /// The number of quick answers under way.
@@ -143,6 +152,7 @@ impl Pipeline {
             search_timeout: settings.search.search_timeout,
             page_timeout: settings.fetch.page_timeout,
             evidence_tokens: settings.chat.evidence_tokens,
+            judging: settings.chat.llm_judge,
             research: settings.research.clone(),
             base_path: settings.server.base_path.clone(),
             quick: watch::Sender::new(0),
@@ -169,8 +179,11 @@ impl Pipeline {
         listener: &dyn Listener,
     ) -> Result<Status, Problem> {
         let emit = |event| listener.emit(event);
-        let Background { instructions, earlier, pages, shelves, is_search } = background;
+        let Background { instructions, earlier, pages, shelves, is_search, repair } = background;
         let chat = self.chat_for(question);
+        if let Some(repair) = repair {
+            return self.repair(repair, chat, listener).await;
+        }
         let (words, named) = find::split_addresses(&question.text);
         let has_files = shelves.iter().any(|shelf| shelf.attachments().is_some());
         let stands_alone = !named.is_empty() || (has_files && follow_up::is_only_about_a_file(&words));

@@ -39,8 +39,8 @@ impl Asking<'_> {
                 quotation.lines.iter().find_map(|line| if let Line::Unit(unit) = line { Some(*unit) } else { None });
             if let Some(opening) = opening.filter(|_| self.brief.language.is_english()) {
                 // A quotation stands without the checker's model; only a conflict goes unseen.
-                let _ =
-                    checker.find_conflict(&mut sentence, &quoting::statement_of(&evidence.document, opening), n).await;
+                let claim = quoting::statement_of(&evidence.document, opening);
+                let _ = checker.find_conflict(&mut sentence, &claim, (n, opening)).await;
             }
             sentence.parts.iter().for_each(|part| self.emit_part(id, part));
             self.emit(Event::Sentence(Box::new(sentence)));

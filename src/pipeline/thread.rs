@@ -4,11 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::{Asking, Pipeline, Shelf, compose};
+use super::{Asking, Pipeline, Repair, Shelf, compose};
 use crate::{
     chunk,
-    domain::{Answer, Event, Evidence, Metadata, Page, Progress, Source, Within},
-    models::chat::{Chat, Prompt},
+    domain::{Answer, Draft, Event, Evidence, Metadata, Page, Progress, Source, Within},
+    models::chat::{Chat, ChatError, Prompt},
     text::dates,
     write::{
         Written,
@@ -35,6 +35,8 @@ pub struct Background {
     pub shelves: Vec<Shelf>,
     /// Whether ranked passages are wanted, and no answer.
     pub is_search: bool,
+    /// Set when an earlier version is to be corrected, and nothing searched for.
+    pub repair: Option<Repair>,
 }
 
 /// None if the question stands alone.
@@ -73,6 +75,28 @@ pub(super) async fn sentences(chat: &Chat, prompt: &Prompt, patience: Duration) 
     tokio::time::timeout(patience, reading).await.ok().flatten().unwrap_or_default()
 }
 
+/// All of a reply, without any thinking. It may cite so many sources.
+pub(super) async fn whole_reply(
+    chat: &Chat,
+    prompt: &Prompt,
+    sources: usize,
+    patience: Duration,
+) -> Result<Vec<Draft>, ChatError> {
+    let reading = async {
+        let (mut written, mut drafts) =
+            (compose::written(chat.open(prompt).await?, sources, MOST_BYTES).boxed(), Vec::new());
+        while let Some(written) = written.try_next().await? {
+            match written {
+                Written::Finished(draft) => drafts.push(draft),
+                Written::Reset => drafts.clear(),
+                Written::Part(..) => {}
+            }
+        }
+        Ok(drafts)
+    };
+    tokio::time::timeout(patience, reading).await.unwrap_or(Err(ChatError::Stalled(patience)))
+}
+
 impl Pipeline {
     /// Related questions from the model that wrote the answer.
     pub async fn suggest(&self, answer: &Answer) -> Vec<String> {
@@ -105,7 +129,7 @@ impl Asking<'_> {
     }
 }
 
-fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
+pub(super) fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
     let metadata = Metadata {
         title: source.title,
         author: source.author,

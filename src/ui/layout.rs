@@ -31,6 +31,8 @@ pub struct Run {
     pub sentence: usize,
     pub pieces: Vec<Piece>,
     pub ends_sentence: bool,
+    /// In a table's cell, its place in the row.
+    pub column: Option<usize>,
     /// Set in a block of code, and empty if the block names none.
     pub language: Option<String>,
 }
@@ -54,6 +56,8 @@ struct Layout {
     formulas: Vec<Formula>,
     language: Option<String>,
     blocks: Vec<Block>,
+    /// Those opened so far in this row.
+    cells: usize,
     emphasis: Vec<&'static str>,
     runs: Vec<Run>,
 }
@@ -105,6 +109,7 @@ fn under_their_sources(runs: Vec<Run>, sentences: &[Sentence]) -> Vec<Run> {
                 sentence: id,
                 pieces: vec![Piece::Source(n)],
                 ends_sentence: false,
+                column: None,
                 language: None,
             });
         }
@@ -159,6 +164,7 @@ impl Layout {
         };
         // Short rows are padded with cells that all start at one place.
         let is_cell = matches!(tag, "th" | "td");
+        self.cells = if is_cell { self.cells + 1 } else { 0 };
         self.blocks.push(Block { tag, start, at: if is_cell { self.runs.len() } else { at } });
         if is_cell {
             self.push(Piece::Text(String::new(), Vec::new()), at);
@@ -214,6 +220,7 @@ impl Layout {
                 sentence,
                 pieces: vec![piece],
                 ends_sentence: false,
+                column: self.cells.checked_sub(1),
                 language: self.language.clone(),
             }),
         }

@@ -2,7 +2,10 @@
 
 use leptos::prelude::*;
 
-use super::layout::{self, Block, Piece, Run};
+use super::{
+    layout::{self, Block, Piece, Run},
+    verdict::Mark,
+};
 use crate::domain::{Answer, Origin};
 
 pub fn prose(answer: &Answer) -> AnyView {
@@ -51,12 +54,16 @@ pub fn run(answer: &Answer, run: &Run) -> AnyView {
     let pieces = run.pieces.iter().map(|piece| match piece {
         Piece::Text(text, emphasis) => emphasis.iter().rev().fold(words(text), |inner, tag| element(tag, inner)),
         Piece::Formula(formula) => super::maths::formula(formula),
-        Piece::Cite(n) => chip(answer, run.sentence, *n),
+        Piece::Cite(n) => chip(answer, run, *n),
         Piece::Source(n) => caption(answer, *n),
     });
     let sentence = &answer.sentences[run.sentence];
-    let flag = run.ends_sentence.then(|| super::verdict::flag(answer, sentence));
-    view! { <span class="sentence" data-flag=sentence.flag()>{pieces.collect::<Vec<_>>()}</span>{flag} }.into_any()
+    let mark = Mark::on(sentence, run);
+    let (word, flag) = (
+        mark.as_ref().map(|mark| mark.word),
+        mark.filter(|mark| mark.ends_here).map(|mark| mark.view(answer, sentence)),
+    );
+    view! { <span class="sentence" data-flag=word>{pieces.collect::<Vec<_>>()}</span>{flag} }.into_any()
 }
 
 /// Changing a text node drops the selection in it. With a node for each word, new text leaves the old alone.
@@ -82,12 +89,19 @@ fn caption(answer: &Answer, n: usize) -> AnyView {
     view! { <b>{source.title.clone()}</b>" "<span>{super::answer::byline(source)}</span> }.into_any()
 }
 
-fn chip(answer: &Answer, sentence: usize, n: usize) -> AnyView {
+fn chip(answer: &Answer, run: &Run, n: usize) -> AnyView {
     let Some(source) = answer.source(n) else { return ().into_any() };
-    let quote = answer.sentences[sentence].quotes.iter().find(|quote| quote.source == n).or(source.passages.first());
+    let sentence = &answer.sentences[run.sentence];
+    let cell = sentence.cells.iter().find(|cell| Some(cell.column) == run.column);
+    let quote = cell
+        .into_iter()
+        .flat_map(|cell| &cell.quote)
+        .chain(&sentence.quotes)
+        .find(|quote| quote.source == n)
+        .or(source.passages.first());
     let (text, link) =
         quote.map_or_else(|| (String::new(), source.url.clone()), |quote| (quote.text.clone(), quote.link.clone()));
-    let doubt = answer.sentences[sentence].reason.clone();
+    let doubt = cell.map_or(&sentence.reason, |cell| &cell.reason).clone();
     let action = if source.origin == Origin::Snippet {
         "From a search snippet. Open the page"
     } else {

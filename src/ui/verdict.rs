@@ -1,29 +1,60 @@
-//! Shows what the checker found: a flag after each doubtful sentence.
+//! Shows what the checker found: a flag after what is likely wrong, and a quiet mark after what it could not settle.
 
 use leptos::prelude::*;
 
-use super::answer::byline;
-use crate::domain::{Answer, Quote, Sentence};
+use super::{answer::byline, layout::Run};
+use crate::domain::{Answer, Quote, Sentence, Verdict};
 
-/// A word, so that the mark does not rest on colour, with the reason and the closest passage behind it.
-pub fn flag(answer: &Answer, sentence: &Sentence) -> AnyView {
-    let flag = sentence.flag().map(|word| {
-        view! {
-            <span class="cite" tabindex="0">
-                <span class=format!("flag {word}")>{word}</span>
-                <span class="card" role="note">{explanation(answer, sentence)}</span>
-            </span>
-        }
-    });
-    flag.into_any()
+const UNCHECKED: &str = "unchecked";
+
+/// On a sentence, or on one cell of a row.
+pub struct Mark<'a> {
+    pub word: &'static str,
+    pub ends_here: bool,
+    reason: Option<&'a String>,
+    closest: Option<&'a Quote>,
 }
 
-pub fn explanation(answer: &Answer, sentence: &Sentence) -> AnyView {
-    let own = sentence.quotes.first();
-    match &sentence.conflict {
-        Some(other) => view! { <b>"The sources appear to disagree."</b>{own.map(|own| quotation(answer, "", own))}{quotation(answer, "", other)} }.into_any(),
-        None => view! { <b>{sentence.reason.clone()}</b>{own.map(|own| quotation(answer, "Closest passage: ", own))} }.into_any(),
+impl<'a> Mark<'a> {
+    pub fn on(sentence: &'a Sentence, run: &Run) -> Option<Self> {
+        if sentence.cells.is_empty() || sentence.conflict.is_some() {
+            let word = sentence.flag().or(sentence.is_undecided().then_some(UNCHECKED))?;
+            let (reason, closest) = (sentence.reason.as_ref(), sentence.quotes.first());
+            return Some(Self { word, ends_here: run.ends_sentence, reason, closest });
+        }
+        let cell = sentence.cells.iter().find(|cell| Some(cell.column) == run.column)?;
+        let word = cell.verdict.flag().or((cell.verdict == Verdict::Unchecked).then_some(UNCHECKED))?;
+        Some(Self { word, ends_here: true, reason: cell.reason.as_ref(), closest: cell.quote.as_ref() })
     }
+
+    /// A word or a sign, so that the mark does not rest on colour, with the reason and the closest passage behind it.
+    pub fn view(&self, answer: &Answer, sentence: &Sentence) -> AnyView {
+        let sign = if self.word == UNCHECKED {
+            view! { <span class="unsure" role="img" aria-label=UNCHECKED>"?"</span> }.into_any()
+        } else {
+            view! { <span class=format!("flag {}", self.word)>{self.word}</span> }.into_any()
+        };
+        let doubt = dispute(answer, sentence).unwrap_or_else(|| {
+            let closest = self.closest.map(|quote| quotation(answer, "Closest passage: ", quote));
+            view! { <b>{self.reason.cloned()}</b>{closest} }.into_any()
+        });
+        // The style sheet shows it once the form is there, which is for the owner of a finished answer.
+        let repair = (self.word != UNCHECKED && sentence.verdict.is_flag()).then(|| {
+            view! { <button class="repair" form=repair_form(answer) name="sentence" value=sentence.id>"Correct or drop it"</button> }
+        });
+        view! { <span class="cite" tabindex="0">{sign}<span class="card" role="note">{doubt}{repair}</span></span> }
+            .into_any()
+    }
+}
+
+pub fn repair_form(answer: &Answer) -> String {
+    format!("repair-{}", answer.id)
+}
+
+pub fn dispute(answer: &Answer, sentence: &Sentence) -> Option<AnyView> {
+    let sides = sentence.quotes.first().into_iter().chain([sentence.conflict.as_ref()?]);
+    let sides: Vec<_> = sides.map(|quote| quotation(answer, "", quote)).collect();
+    Some(view! { <b>"The sources appear to disagree."</b>{sides} }.into_any())
 }
 
 fn quotation(answer: &Answer, label: &str, quote: &Quote) -> AnyView {

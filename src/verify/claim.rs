@@ -1,16 +1,18 @@
-//! Turns a sentence of an answer into a claim that can be judged alone.
+//! Turns a sentence of an answer into claims that can each be judged alone, and tells claims from furniture.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::{
-    domain::{Draft, Part},
-    text::{self, quoting, sentences, terms},
+    domain::{Draft, Page, Part},
+    fitted::{self, CHECKER, Features},
+    text::{self, sentences, terms},
 };
 
 /// A list item this short says nothing without the line that introduces the list.
-const FRAGMENT_WORDS: usize = 6;
+const FRAGMENT_WORDS: usize = 5;
+const MOST_CELLS: usize = 12;
 const SUBJECT_WORDS: usize = 6;
 const VERBS: &str = "is are was were has have had can could will would may might must does do did won became began made took said rose fell led built wrote also";
 
@@ -23,6 +25,18 @@ static ATTRIBUTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i){opening}|,? according to {sources}")).expect("a valid pattern")
 });
 
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// As it stands alone.
+    pub text: String,
+    /// As the writer put it.
+    pub words: String,
+    /// For a table's cell, its place in the row.
+    pub column: Option<usize>,
+    /// The chance that it states something that a source could confirm.
+    pub states: f32,
+}
+
 /// What the sentences so far have set up.
 #[derive(Default)]
 pub struct Context {
@@ -32,18 +46,43 @@ pub struct Context {
 }
 
 impl Context {
-    /// None if the sentence states no fact. Call it for each sentence, in order.
-    pub fn claim(&mut self, draft: &Draft) -> Option<String> {
+    /// Empty if the sentence states no fact. Call it for each sentence, in order.
+    pub fn claims(&mut self, draft: &Draft) -> Vec<Claim> {
+        let is_cited = !Part::citations(&draft.parts).is_empty();
+        let least = if is_cited { CHECKER.bands.cited_claim } else { CHECKER.bands.claim };
+        self.candidates(draft).into_iter().map(|(claim, _)| claim).filter(|claim| claim.states >= least).collect()
+    }
+
+    /// Each with the features that say whether it is a claim.
+    pub(super) fn candidates(&mut self, draft: &Draft) -> Vec<(Claim, Features)> {
+        let pieces = match &draft.table_header {
+            _ if !draft.is_prose => {
+                *self = Self::default();
+                self.note_subject(&draft.text);
+                Vec::new()
+            }
+            Some(header) => cells(header, &draft.text),
+            None => Vec::from_iter(self.standing_alone(draft).map(|text| (text, draft.text.as_str(), None))),
+        };
+        let candidate = |(text, words, column): (String, &str, Option<usize>)| {
+            let features = stating(draft, words);
+            let states = fitted::chance(CHECKER.states.log_odds(&features));
+            (Claim { text, words: words.to_owned(), column, states }, features)
+        };
+        pieces.into_iter().map(candidate).collect()
+    }
+
+    fn standing_alone(&mut self, draft: &Draft) -> Option<String> {
         let own = ATTRIBUTION.replace_all(&draft.text, "").into_owned();
-        if !draft.is_prose || own.ends_with([':', '?']) {
-            self.lead_in = own.strip_suffix(':').map(str::to_owned);
+        let is_cited = !Part::citations(&draft.parts).is_empty();
+        if let Some(lead_in) = own.strip_suffix(':') {
+            self.lead_in = Some(lead_in.trim_end().to_owned());
             self.note_subject(&own);
-            return None;
+            return is_cited.then(|| format!("{}.", lead_in.trim_end()));
         }
-        let claim = match (&draft.table_header, &self.lead_in) {
-            (Some(header), _) => quoting::named_cells(header, &own),
-            (_, Some(lead_in)) if draft.is_item && text::word_count(&own) < FRAGMENT_WORDS => {
-                format!("{lead_in} {own}")
+        let claim = match &self.lead_in {
+            Some(lead_in) if draft.is_item && text::word_count(&own) < FRAGMENT_WORDS && !own.contains(": ") => {
+                format!("{lead_in}: {own}")
             }
             _ if sentences::leans_back(&own) => self.resolved(own),
             _ => {
@@ -55,9 +94,9 @@ impl Context {
             self.lead_in = None;
         }
         // "Yes." and a few words that were cut off assert nothing, unless the writer cites a source for them.
-        let is_cited = draft.parts.iter().any(|part| matches!(part, Part::Cite(_)));
         let is_bare = ["yes", "no"].contains(&claim.trim_end_matches(['.', '!']).to_lowercase().as_str());
-        (!is_bare && terms::term_set(&claim).len() >= if is_cited { 1 } else { 2 }).then_some(claim)
+        let says_nothing = is_bare || claim.ends_with('?') || (!is_cited && is_label(draft));
+        (!says_nothing && terms::term_set(&claim).len() >= if is_cited { 1 } else { 2 }).then_some(claim)
     }
 
     fn note_subject(&mut self, sentence: &str) {
@@ -87,6 +126,45 @@ impl Context {
             _ => sentence,
         }
     }
+}
+
+/// Each cell with the name of its row and of its column. The first cell only names the row, unless it is alone.
+fn cells<'a>(header: &str, row: &'a str) -> Vec<(String, &'a str, Option<usize>)> {
+    let columns = header.split(Page::CELL_GAP).map(str::trim).chain(std::iter::repeat(""));
+    let cells: Vec<&str> = row.split(Page::CELL_GAP).map(str::trim).take(MOST_CELLS).collect();
+    let (label, first) = if cells.len() > 1 { (cells[0], 1) } else { ("", 0) };
+    let filled = cells.iter().zip(columns).enumerate().skip(first);
+    filled
+        .filter(|(_, (cell, _))| cell.contains(char::is_alphanumeric))
+        .map(|(column, (&cell, name))| {
+            let names: Vec<&str> = [label, name].into_iter().filter(|name| !name.is_empty()).collect();
+            (format!("{}: {}.", names.join(", "), cell.trim_end_matches('.')), cell, Some(column))
+        })
+        .collect()
+}
+
+/// A list item's lead-in, in bold, which the next sentence explains.
+fn is_label(draft: &Draft) -> bool {
+    let markdown: String = draft.parts.iter().map(Part::markdown).collect();
+    let item = markdown.trim().split_once(' ').map_or("", |(_, item)| item.trim_end_matches(['.', ':']));
+    draft.is_item && item.starts_with("**") && item.ends_with("**") && item.matches("**").count() == 2
+}
+
+fn stating(draft: &Draft, words: &str) -> Features {
+    let mut features = Features::default();
+    let folded: Vec<String> = terms::words(words).take(60).map(terms::folded).collect();
+    features
+        .add([("words", (folded.len() as f32).ln_1p()), ("names", (super::names::names(words).len() as f32).ln_1p())]);
+    features.flag([
+        ("has_digit", words.contains(char::is_numeric)),
+        ("is_cell", draft.table_header.is_some()),
+        ("is_item", draft.is_item),
+        ("is_first", draft.id == 0),
+        ("leads_in", draft.text.ends_with(':')),
+    ]);
+    features.cue(folded.first().map(|word| format!("^{word}")));
+    features.cue(folded.windows(2).map(|pair| pair.join(" ")).chain(folded.iter().cloned()));
+    features
 }
 
 /// The words before the first verb, if there are few.
@@ -128,13 +206,17 @@ mod tests {
             ("They are heavy.", false, Some("Lorries are heavy.")),
             ("Its deck is steel.", false, Some("The Elm Bridge's deck is steel.")),
             ("The bridge carries:", false, None),
-            ("Trams", true, Some("The bridge carries Trams")),
+            ("Trams", true, Some("The bridge carries: Trams")),
             ("Would you like to know more?", false, None),
         ] {
-            assert_eq!(
-                context.claim(&Draft { text: text.into(), is_prose: true, is_item, ..Draft::default() }).as_deref(),
-                claim
-            );
+            let draft = Draft { text: text.into(), is_prose: true, is_item, ..Draft::default() };
+            assert_eq!(context.standing_alone(&draft).as_deref(), claim);
         }
+    }
+
+    #[test]
+    fn a_cell_is_named_by_its_row_and_its_column() {
+        let claims: Vec<_> = cells("Vehicle | Toll | Limit | ", "Car | $4 | – | Any").into_iter().collect();
+        assert_eq!(claims, [("Car, Toll: $4.".into(), "$4", Some(1)), ("Car: Any.".into(), "Any", Some(3))]);
     }
 }

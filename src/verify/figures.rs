@@ -1,10 +1,13 @@
 //! The figures and dates in an English text, by value, so that other spellings of one value agree.
 
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-const UNITS: [&str; 20] = [
+use super::units::{self, Meanings};
+use crate::text::{self, terms};
+
+const CARDINALS: [&str; 20] = [
     "zero",
     "one",
     "two",
@@ -64,37 +67,13 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-/// Each entry is the spellings of one unit.
-const MEASURES: [&str; 26] = [
-    "m metre meter",
-    "km kilometre kilometer",
-    "cm centimetre centimeter",
-    "mm millimetre millimeter",
-    "ft foot feet",
-    "mi mile",
-    "inch inche",
-    "yd yard",
-    "kg kilogram kilo",
-    "g gram",
-    "mg milligram",
-    "lb pound",
-    "oz ounce",
-    "ton tonne",
-    "l litre liter",
-    "ml",
-    "gallon",
-    "acre",
-    "ha hectare",
-    "second sec",
-    "minute min",
-    "hour hr",
-    "day",
-    "week",
-    "month",
-    "year",
-];
 const HEDGES: [&str; 11] =
     ["about", "around", "nearly", "almost", "roughly", "approximately", "over", "than", "some", "estimated", "under"];
+
+/// People round what they convert.
+const CONVERSION_ERROR: f64 = 0.035;
+/// A writer may count up to so many things for itself.
+const LARGEST_OWN_COUNT: f64 = 12.0;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,3}(?:[, \u{a0}\u{202f}][0-9]{3})+\b(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?|[A-Za-z]+").expect("a valid pattern")
@@ -104,8 +83,11 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Figure {
     written: String,
     start: usize,
-    /// Its place in `MEASURES`.
-    measure: Option<usize>,
+    /// Where it stands with its unit.
+    pub span: Range<usize>,
+    units: Meanings,
+    /// The terms of the next words, which say what is counted.
+    counted: Vec<u32>,
     value: f64,
     /// How far off a source's figure may be, when this one is plainly rounded.
     tolerance: f64,
@@ -121,19 +103,59 @@ pub enum Kind {
 }
 
 impl Figure {
-    /// As written, with its unit.
-    pub fn label(&self) -> String {
-        let unit = self.measure.and_then(|measure| MEASURES[measure].split(' ').next());
-        unit.map_or_else(|| self.written.clone(), |unit| format!("{} {unit}", self.written))
+    fn exact(token: &regex::Match, value: f64, kind: Kind) -> Self {
+        let (written, start, span) = (token.as_str().to_owned(), token.start(), token.range());
+        Self { written, start, span, units: Vec::new(), counted: Vec::new(), value, tolerance: 0.0, kind }
     }
 
     pub fn is_among(&self, others: &[Figure]) -> bool {
-        let agrees = |other: &Figure| (self.value - other.value).abs() <= self.tolerance + 1e-9 * self.value.abs();
-        others.iter().any(|other| {
-            (self.kind == Kind::Month) == (other.kind == Kind::Month)
-                && agrees(other)
-                && self.measure.zip(other.measure).is_none_or(|(ours, theirs)| ours == theirs)
-        })
+        others.iter().any(|other| self.is_equal_as_written(other) || self.is_converted_from(other))
+    }
+
+    fn has_number_of(&self, other: &Self) -> bool {
+        (self.kind == Kind::Month) == (other.kind == Kind::Month)
+            && (self.value - other.value).abs() <= self.tolerance + 1e-9 * self.value.abs()
+    }
+
+    fn is_equal_as_written(&self, other: &Self) -> bool {
+        self.has_number_of(other) && (self.units.is_empty() || other.units.is_empty() || self.shares_unit_with(other))
+    }
+
+    fn shares_unit_with(&self, other: &Self) -> bool {
+        self.units.iter().any(|unit| other.units.contains(unit))
+    }
+
+    fn is_converted_from(&self, other: &Self) -> bool {
+        let mut amounts = self
+            .units
+            .iter()
+            .flat_map(|ours| other.units.iter().filter_map(|theirs| theirs.convert(other.value, ours)));
+        let tolerance = self.tolerance.max(CONVERSION_ERROR * self.value.abs()) + 1e-9;
+        !self.shares_unit_with(other) && amounts.any(|amount| (amount - self.value).abs() <= tolerance)
+    }
+
+    /// Whether the other has this number, with another unit.
+    pub fn differs_in_unit_from(&self, other: &Self) -> bool {
+        self.has_number_of(other) && !self.is_equal_as_written(other)
+    }
+
+    /// Whether the other measures or counts the same sort of thing.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let sort = |figure: &Self| (figure.kind == Kind::Month, figure.is_year());
+        self.shares_unit_with(other)
+            || self.counted.iter().any(|term| other.counted.contains(term))
+            || (sort(self) == sort(other) && sort(self) != (false, false))
+    }
+
+    fn is_year(&self) -> bool {
+        self.units.is_empty() && (1000.0..2200.0).contains(&self.value) && !self.written.contains([',', '.'])
+    }
+
+    /// As in "three steps", which a source may list and never count.
+    pub fn may_be_own_count(&self) -> bool {
+        let is_small = self.value.fract() == 0.0 && (2.0..=LARGEST_OWN_COUNT).contains(&self.value);
+        let is_word = self.written.starts_with(char::is_alphabetic);
+        self.kind == Kind::Number && is_small && self.units.is_empty() && (is_word || !self.counted.is_empty())
     }
 }
 
@@ -142,17 +164,23 @@ pub fn asserted(text: &str) -> Vec<Figure> {
     all(text).into_iter().filter(|figure| figure.kind != Kind::Incidental).collect()
 }
 
-/// The claim with each number spelled as the source spells it, because models compare spellings, not values.
+/// The claim with each amount spelled as the source spells it, because models compare spellings, not values.
 pub fn respelled(claim: &str, source: &str) -> String {
     // Part of a date or of a range of years does not read as its value alone.
     let stands_alone = |figure: &Figure| {
         figure.kind == Kind::Number && matches!(&all(&figure.written)[..], [alone] if alone.value == figure.value)
     };
     let stated: Vec<Figure> = all(source).into_iter().filter(stands_alone).collect();
-    let mut respelled = claim.to_owned();
+    let (mut respelled, mut untouched) = (claim.to_owned(), claim.len());
     for figure in all(claim).iter().rev().filter(|figure| stands_alone(figure)) {
+        if figure.span.end > untouched {
+            continue;
+        }
+        untouched = figure.span.start;
         if let Some(same) = stated.iter().find(|other| other.value == figure.value) {
             respelled.replace_range(figure.start..figure.start + figure.written.len(), &same.written);
+        } else if let Some(same) = stated.iter().find(|other| figure.is_converted_from(other)) {
+            respelled.replace_range(figure.span.clone(), &source[same.span.clone()]);
         }
     }
     respelled
@@ -169,20 +197,14 @@ fn month(word: &str) -> Option<usize> {
         .map(|index| index + 1)
 }
 
-fn measure(word: &str) -> Option<usize> {
-    MEASURES
-        .iter()
-        .position(|spellings| spellings.split(' ').any(|unit| unit == word || word.strip_suffix('s') == Some(unit)))
-}
-
 fn spelled(word: &str) -> Option<f64> {
     let place = |words: &[&str]| words.iter().position(|known| known.eq_ignore_ascii_case(word));
-    place(&UNITS).or_else(|| place(&ORDINALS)).or_else(|| Some(20 + 10 * place(&TENS)?)).map(|value| value as f64)
+    place(&CARDINALS).or_else(|| place(&ORDINALS)).or_else(|| Some(20 + 10 * place(&TENS)?)).map(|value| value as f64)
 }
 
-/// One letter is a scale only after a currency sign: `$5m` is money and `5 m` is a length.
+/// A small letter is a scale only after a currency sign: `$5m` is money and `5 m` is a length.
 fn scale(word: &str, is_money: bool) -> Option<f64> {
-    match (word.to_ascii_lowercase().as_str(), is_money) {
+    match (word.to_ascii_lowercase().as_str(), is_money || ["M", "B"].contains(&word)) {
         ("dozen", _) => Some(12.0),
         ("hundred", _) => Some(1e2),
         ("thousand" | "k", _) => Some(1e3),
@@ -197,14 +219,7 @@ pub fn all(text: &str) -> Vec<Figure> {
     let tokens: Vec<regex::Match> = TOKEN.find_iter(text).collect();
     let (mut figures, mut at) = (Vec::new(), 0);
     while let Some(token) = tokens.get(at) {
-        let exact = |value: f64, kind| Figure {
-            written: token.as_str().to_owned(),
-            start: token.start(),
-            measure: None,
-            value,
-            tolerance: 0.0,
-            kind,
-        };
+        let exact = |value: f64, kind| Figure::exact(token, value, kind);
         let (before, after) = (&text[..token.start()], &text[token.end()..]);
         if let Ok(date) = jiff::civil::Date::strptime("%Y-%m-%d", token.as_str()) {
             figures.extend([
@@ -233,10 +248,33 @@ pub fn all(text: &str) -> Vec<Figure> {
                 None => figures.push(figure),
             }
             at += length - 1;
+        } else if ["a", "an"].contains(&token.as_str())
+            && let Some((units, _)) = units::opening(after)
+        {
+            figures.push(Figure { units, ..exact(1.0, Kind::Incidental) });
         }
         at += 1;
     }
+    share_units_across_ranges(text, &mut figures);
     figures
+}
+
+/// "5 to 10%" and "$5–10 million" give one unit and scale to both ends.
+fn share_units_across_ranges(text: &str, figures: &mut [Figure]) {
+    for second in 1..figures.len() {
+        let [low, high] = &mut figures[second - 1..=second] else { continue };
+        let is_range =
+            text.get(low.span.end..high.span.start).is_some_and(|gap| ["-", "–", "to"].contains(&gap.trim()));
+        let scale = high.written.trim_start_matches(|c: char| !c.is_alphabetic());
+        if let Some(scale) = self::scale(scale, true).filter(|scale| is_range && low.value * scale <= high.value) {
+            low.value *= scale;
+        }
+        match (low.units.is_empty(), high.units.is_empty()) {
+            (true, false) if is_range && !low.is_year() => low.units.clone_from(&high.units),
+            (false, true) if is_range && low.span.start < low.start => high.units.clone_from(&low.units),
+            _ => {}
+        }
+    }
 }
 
 /// The number that starts at a token, and how many tokens it takes.
@@ -284,21 +322,20 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
     let is_list_number = before.trim().is_empty() && first.len() < 3 && text[tokens[start].end()..].starts_with(". ");
     let is_incidental = is_list_number
         || (end == start + 1 && ["one", "first", "second", "zero"].iter().any(|word| word.eq_ignore_ascii_case(first)));
-    let written = text[tokens[start].start()..tokens[end - 1].end()].to_owned();
-    Some((
-        Figure {
-            written,
-            start: tokens[start].start(),
-            measure: tokens
-                .get(end)
-                .filter(|next| !is_year && next.start() <= tokens[end - 1].end() + 1)
-                .and_then(|next| measure(next.as_str())),
-            value,
-            tolerance,
-            kind: if is_incidental { Kind::Incidental } else { Kind::Number },
-        },
-        end - start,
-    ))
+    let kind = if is_incidental { Kind::Incidental } else { Kind::Number };
+    let mut figure = Figure { tolerance, ..Figure::exact(&tokens[start], value, kind) };
+    figure.span.end = tokens[end - 1].end();
+    figure.written = text[figure.span.clone()].to_owned();
+    let after = text::first_chars(&text[figure.span.end..], 40);
+    if let Some((units, length)) = units::closing(before) {
+        (figure.units, figure.span.start) = (units, figure.start - length);
+    } else if let Some((units, length)) = units::opening(after) {
+        (figure.units, figure.span.end) = (units, figure.span.end + length);
+    } else if let Some(words) = after.strip_prefix([' ', '-']) {
+        let is_content = |word: &&str| word.starts_with(char::is_alphabetic) && !terms::is_stop_word(word);
+        figure.counted = words.split(' ').take(2).take_while(is_content).flat_map(terms::hashed_terms).collect();
+    }
+    Some((figure, end - start))
 }
 
 #[cfg(test)]
@@ -325,6 +362,15 @@ mod tests {
             ("12.0 m", "a dozen metres"),
             ("3. Reach 100,000 readers", "100k readers"),
             ("12,500 km", "12 500 km"),
+            ("200°C", "400 degrees Fahrenheit"),
+            ("about 6 miles", "10 km"),
+            ("48 hours", "two days"),
+            ("60 minutes", "an hour"),
+            ("5–10%", "5 percent to 10 per cent"),
+            ("$450 billion to $455 billion", "$450-455 billion"),
+            ("47 million members", "~47M"),
+            ("£4", "4 pounds"),
+            ("4 dollars", "US$4"),
         ] {
             assert!(agree(claim, source), "{claim}");
         }
@@ -336,6 +382,7 @@ mod tests {
             respelled("7 of 1200 came in 2020.", "Seven of 1,200 came in 2019–20."),
             "Seven of 1,200 came in 2020."
         );
+        assert_eq!(respelled("It is 6.2 miles long.", "It runs for 10 km."), "It is 10 km long.");
     }
 
     #[test]
@@ -351,6 +398,13 @@ mod tests {
             ("seven", "seventy"),
             ("330 feet", "330 metres"),
             ("a 12-mile walk", "12 km"),
+            ("200°C", "200°F"),
+            ("5%", "5 percentage points"),
+            ("$4", "¥4"),
+            ("€4 million", "$4m"),
+            ("16 MB", "16 GB"),
+            ("1 mile", "1 km"),
+            ("3 to 5 weeks", "3 to 5 days"),
         ] {
             assert!(!agree(claim, source), "{claim}");
         }

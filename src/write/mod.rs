@@ -1,5 +1,6 @@
 //! Writes the answer: a prompt for a chat model and a reader of its reply, or quotations when there is no model.
 
+pub mod correction;
 pub mod declining;
 pub mod follow_up;
 pub mod parts;

@@ -92,8 +92,13 @@ impl Brief<'_> {
 }
 
 pub fn sources(sources: &[Evidence]) -> String {
+    some_sources(sources, |_| true)
+}
+
+/// Each keeps its number.
+pub fn some_sources(sources: &[Evidence], is_wanted: impl Fn(usize) -> bool) -> String {
     let tagged = |(source, n)| format!("{}\n{}</source>\n", opening(n, source), as_data(&body(source)));
-    sources.iter().zip(1..).map(tagged).collect()
+    sources.iter().zip(1..).filter(|(_, n)| is_wanted(*n)).map(tagged).collect()
 }
 
 pub fn label_tokens(source: &Evidence) -> usize {
@@ -135,7 +140,7 @@ fn body(source: &Evidence) -> String {
 }
 
 /// Also breaks chat templates' own tokens, such as `<|im_start|>`.
-fn as_data(text: &str) -> String {
+pub fn as_data(text: &str) -> String {
     SOURCE_TAG.replace_all(text, "‹$1").into_owned()
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FACT, NO_MODEL, answered, article, assertOpenedAt, open } from "./support.js";
+import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, open, says, shown } from "./support.js";
 
 for (const javaScriptEnabled of [true, false]) {
   test(`doubtful sentences are marked in words, with JavaScript ${javaScriptEnabled ? "on" : "off"}`, async (t) => {
@@ -8,7 +8,7 @@ for (const javaScriptEnabled of [true, false]) {
     await ask();
     if (javaScriptEnabled) await page.locator("leptos-island .answer").waitFor();
     await web.finish("The Moon causes ocean tides. Tides began in 1066 [1]. Ocean tides are not caused by the Moon [1]. Cheese is tasty.");
-    await page.getByText("1 of 4 sentences match their sources.").waitFor();
+    await page.getByText("1 of 4 sentences match their sources. 3 are flagged.").waitFor();
     assert.deepEqual(await page.locator(".flag").allInnerTexts(), ["unsupported", "contradicted", "uncited"]);
     assert.equal(await page.locator(".sentence").first().locator(".chip").innerText(), "1");
 
@@ -18,6 +18,34 @@ for (const javaScriptEnabled of [true, false]) {
     await page.mouse.move(0, 0);
     await page.getByRole("link", { name: "it can err" }).click();
     await page.getByRole("heading", { name: "How often it errs" }).waitFor();
+    assertClean();
+  });
+
+  test(`one click corrects a flagged sentence, with JavaScript ${javaScriptEnabled ? "on" : "off"}`, async (t) => {
+    const { web, page, ask, assertClean } = await open(t, { javaScriptEnabled });
+    await ask();
+    await web.finish("| Thing | Cause | Since |\n|---|---|---|\n| Ocean tides | The Moon's gravitational pull [1] | 1066 [1] |");
+    await answered(page);
+    assert.deepEqual(await shown(page, "td:has(.flag) .sentence").evaluateAll((cells) => cells.map((cell) => cell.innerText.slice(0, 4))), ["1066"]);
+    await shown(page, ".flag").hover();
+    const clicked = page.getByRole("button", { name: "Correct or drop it" }).click();
+    await web.finish("| Ocean tides | The Moon's gravitational pull [1] | Not stated |");
+    await clicked;
+    await page.getByText("This sentence was corrected from its source").waitFor();
+    await says(page, "Not stated");
+    assert.equal(await shown(page, ".flag").count(), 0);
+    assertClean();
+  });
+
+  test(`the chat model's verdict replaces a quiet mark, with JavaScript ${javaScriptEnabled ? "on" : "off"}`, async (t) => {
+    const { web, page, ask, assertClean } = await open(t, { javaScriptEnabled });
+    await ask();
+    await web.finish("Die Gezeiten entstehen nicht durch den Mond, sondern durch den Wind [1].");
+    await shown(page, ".unsure").waitFor();
+    await eventually("the judge was asked", () => web.prompt.includes("ABSENT"));
+    await web.finish(`1 | NO | ${FACT}`);
+    await answered(page);
+    assert.deepEqual(await shown(page, ".flag, .unsure").allInnerTexts(), ["contradicted"]);
     assertClean();
   });
 }

@@ -4,21 +4,26 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+pub const ASKED: &str = "When did the Elm Bridge open, who designed it, and how long is it?";
 const BRIDGE: &str = "<p>The Elm Bridge opened in March 1932. It is 1,200 metres long. The bridge was designed by Ada Marsh. \
     Lorries are not allowed on the bridge.</p><table><tr><th>Vehicle</th><th>Toll</th></tr><tr><td>Car</td><td>$4</td></tr>\
     <tr><td>Bus</td><td>$9</td></tr></table>";
-const PAINT: &str = "<p>Workers repaint the Elm Bridge every seven years with grey paint.</p>";
+pub const PAINT: &str = "<p>Workers repaint the Elm Bridge every seven years with grey paint.</p>";
 
 /// Source 1 tells of the bridge, and source 2 is `other`.
-async fn bridge(other: &str) -> (Web, Ibid) {
-    let (web, ibid) = tides_with_model(&[]).await;
+pub async fn bridge(other: &str) -> (Web, Ibid) {
+    bridge_with(other, &[]).await
+}
+
+pub async fn bridge_with(other: &str, settings: &[(&str, &str)]) -> (Web, Ibid) {
+    let (web, ibid) = tides_with_model(settings).await;
     web.results(&[web.page("/bridge", article("Elm Bridge", BRIDGE)), web.page("/other", article("Notes", other))]);
     (web, ibid)
 }
 
-async fn checked(web: &Web, ibid: &Ibid, reply: &str) -> Value {
+pub async fn checked(web: &Web, ibid: &Ibid, reply: &str) -> Value {
     chat::says(web, reply);
-    let answer = ibid.ask("When did the Elm Bridge open, who designed it, and how long is it?").await;
+    let answer = ibid.ask(ASKED).await;
     assert_eq!(each(&answer["sources"], "title"), ["Elm Bridge", "Notes"]);
     answer
 }
@@ -66,7 +71,7 @@ async fn rewordings_are_supported_and_narrowed_to_their_sentences() {
     assert_eq!(answer["sources"][0]["passages"][0], answer["sentences"][0]["quotes"][0]);
     assert_eq!(
         answer["check"],
-        json!({"supported": 3, "checked": 3, "summary": "3 of 3 sentences match their sources."})
+        json!({"supported": 3, "checked": 3, "unchecked": 0, "summary": "3 of 3 sentences match their sources."})
     );
 }
 
@@ -98,6 +103,94 @@ async fn items_and_rows_are_checked_and_headings_are_not() {
     let verdicts = each(&answer["sentences"], "verdict").join(" ").replace("contradicted", "unsupported");
     assert_eq!(verdicts, "unchecked supported unsupported unchecked unchecked supported unsupported");
     assert_has(&answer["text"], "| Car | $4 [1] |");
+}
+
+#[tokio::test]
+async fn a_table_is_judged_cell_by_cell() {
+    let (web, ibid) = bridge(PAINT).await;
+    let reply = "| Bridge | Opened | Length | Width |\n|---|---|---|---|\n| Elm Bridge | March 1932 [1] | 1,900 metres [1] | Not stated |";
+    let row = &checked(&web, &ibid, reply).await["sentences"][2];
+    let cells = row["cells"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|cell| (cell["column"].as_u64().unwrap(), cell["verdict"] == "supported"));
+    assert_eq!(cells.collect::<Vec<_>>(), [(1, true), (2, false)]);
+    assert_has(&row["reason"], "1,900");
+}
+
+#[tokio::test]
+async fn furniture_makes_no_claim() {
+    let (web, ibid) = bridge(PAINT).await;
+    let reply = "Here is what is known:\n\n- **Opening date.** The Elm Bridge opened in March 1932 [1].\n\n\
+        The sources don't show what it cost. If you plan a visit, check the opening hours first.\n\n```\nopen --bridge 7\n```";
+    assert_eq!(checked(&web, &ibid, reply).await["check"]["summary"], "1 of 1 sentence matches its source.");
+}
+
+#[tokio::test]
+async fn a_long_sentence_is_as_good_as_its_weakest_clause() {
+    let (web, ibid) = bridge(PAINT).await;
+    let reply = "The Elm Bridge opened in March 1932, because the old ferry had sunk in a storm [1]. \
+        Ada Marsh designed the Elm Bridge, and workers repaint it every seven years [1][2].";
+    let sentences = &checked(&web, &ibid, reply).await["sentences"];
+    assert_eq!(each(sentences, "verdict"), ["unsupported", "supported"]);
+    assert_has(&sentences[0]["reason"], "“the old ferry had sunk in a storm”");
+    assert_eq!(sentences[1]["citations"], json!([1, 2]));
+}
+
+#[tokio::test]
+async fn the_ways_that_models_err_are_not_confirmed_and_faithful_wordings_are() {
+    let (_web, ibid) = tides(&[]).await;
+    for (source, faithful, spoiled) in [
+        (
+            "Bake the loaf at 400°F until it is brown.",
+            "Bake the loaf at 200°C until it is brown.",
+            "Bake the loaf at 400°C until it is brown.",
+        ),
+        ("The trail is 10 km long.", "The trail is about 6 miles long.", "The trail is 10 miles long."),
+        ("A ticket costs $4.", "A ticket costs 4 dollars.", "A ticket costs €4."),
+        ("Turnout rose by 5 percentage points.", "Turnout went up by five percentage points.", "Turnout rose by 5%."),
+        (
+            "The drug may cause headaches in some patients.",
+            "Some patients can get headaches from the drug.",
+            "The drug always causes headaches.",
+        ),
+        (
+            "Rents in the town fell last year.",
+            "The town's rents dropped last year.",
+            "Rents in the town rose last year.",
+        ),
+        (
+            "Ada Marsh designed the bridge. Tom Reed painted the lighthouse.",
+            "The lighthouse was painted by Tom Reed.",
+            "Tom Reed designed the bridge.",
+        ),
+    ] {
+        for (claim, is_right) in [(faithful, true), (spoiled, false)] {
+            let judged = check(&ibid, json!({"claim": claim, "sources": [source]})).await;
+            assert_eq!(judged["verdict"] == "supported", is_right, "{claim}: {judged}");
+        }
+    }
+    let steps = "To mend it, first clean the hole. Then glue on a patch. Last, let it dry.";
+    assert_lacks(
+        &check(&ibid, json!({"claim": "Mending it takes three steps.", "sources": [steps]})).await["reason"],
+        "three",
+    );
+}
+
+#[tokio::test]
+async fn what_the_second_opinion_has_no_time_for_is_unchecked() {
+    let reply = "Heavy goods vehicles must find another way over, as they are barred from it [1]. The Elm Bridge opened in March 1932 [1].";
+    let (web, ibid) = bridge_with(PAINT, &[("IBID_SECOND_OPINION_TIMEOUT", "0.001")]).await;
+    let answer = checked(&web, &ibid, reply).await;
+    assert_eq!(each(&answer["sentences"], "verdict"), ["unchecked", "supported"]);
+    assert_eq!(answer["check"]["summary"], "1 of 2 sentences match their sources. 1 is unchecked.");
+    assert_has(&answer["notices"], "checker_unavailable");
+    assert_has(ibid.page_of(&answer).await, "Closest passage");
+
+    let (web, ibid) = bridge_with(PAINT, &[("IBID_SECOND_OPINION_MODEL", "none")]).await;
+    let answer = checked(&web, &ibid, reply).await;
+    assert_eq!((&answer["sentences"][1]["verdict"], &answer["notices"]), (&json!("supported"), &json!([])));
 }
 
 #[tokio::test]
@@ -198,12 +291,34 @@ async fn a_short_list_is_quoted_with_its_introduction() {
 }
 
 #[tokio::test]
-async fn different_chapter_numbers_are_no_disagreement() {
-    let (web, ibid) = tides(&[]).await;
-    let pages = [
-        ("/a", "As Chapter 16 shows, the Moon causes the ocean tides."),
-        ("/b", "The Moon causes the ocean tides, as Chapter 13 shows in detail."),
-    ];
-    web.results(&pages.map(|(path, text)| web.page(path, paragraph_page(text))));
-    assert!(ibid.ask(QUESTION).await["sentences"][0]["conflict"].is_null());
+async fn chapters_commands_and_other_years_are_no_disagreement() {
+    let (web, ibid) = tides_with_model(&[]).await;
+    for (question, ours, theirs) in [
+        (
+            QUESTION,
+            "As Chapter 16 shows, the Moon causes the ocean tides.",
+            "The Moon causes the ocean tides, as Chapter 13 shows.",
+        ),
+        (
+            "How do I undo a commit?",
+            "To undo the commit, run <code>git reset HEAD~1</code>.",
+            "To undo the commit, run <code>git reset HEAD~2</code>.",
+        ),
+        (
+            "How many teams played in the cup?",
+            "In the 2022 cup, 32 teams played in the finals.",
+            "In the 1930 cup, 13 teams played in the finals.",
+        ),
+    ] {
+        let page =
+            |text: &str| web.page(&format!("/{}", hex::encode(text)), article("Notes", &format!("<p>{text}</p>")));
+        web.results(&[page(ours), page(theirs)]);
+        chat::says(&web, &ours.replace("<code>", "`").replace("</code>", "`"));
+        let answer = ibid.ask(question).await;
+        assert_eq!(each(&answer["sources"], "title"), ["Notes"; 2]);
+        assert_eq!(
+            (text(&answer["sentences"][0]["verdict"]), &answer["sentences"][0]["conflict"]),
+            ("supported", &Value::Null)
+        );
+    }
 }

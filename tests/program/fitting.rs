@@ -49,3 +49,18 @@ async fn every_judgement_is_given_the_features_that_it_was_fitted_on() {
         assert_eq!(given, wanted, "{task} must be fitted again");
     }
 }
+
+#[tokio::test]
+async fn the_checker_is_given_the_features_that_it_was_fitted_on() {
+    let (mut command, folder) = command(&Web::start().await, &[]).await;
+    std::fs::write(folder.path().join("tides.html"), paragraph_page(FACT)).unwrap();
+    let example = json!({"answers": ["The Moon causes tides [1]."], "pages": ["tides.html"]});
+    std::fs::write(folder.path().join("input"), example.to_string()).unwrap();
+    let input = std::fs::File::open(folder.path().join("input")).unwrap();
+    let output = command.args(["fit-data", "claims"]).stdin(input).output().await.unwrap();
+    let claim = &serde_json::from_slice::<Value>(&output.stdout).unwrap()[0][0]["claims"][0];
+    let fitted: Value = serde_json::from_str(include_str!("../../src/fitted/checker.json")).unwrap();
+    let names = |table: &Value| table.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
+    assert_eq!(names(&claim["states"]["values"]), names(&fitted["states"]["features"]));
+    assert_eq!(names(&claim["signals"]["features"]["values"]), names(&fitted["second"]["features"]));
+}

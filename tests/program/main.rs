@@ -16,6 +16,7 @@ mod fetching;
 mod fitting;
 mod folders;
 mod history;
+mod judging;
 mod languages;
 mod model_files;
 mod operations;

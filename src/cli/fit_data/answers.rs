@@ -15,10 +15,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    chunk::chunk,
     config::Settings,
-    domain::{BlockKind, Document, Evidence, Length, Origin, Page, Quotation},
-    extract::html,
+    domain::{BlockKind, Document, Evidence, Length, Origin, Quotation},
     fitted::{Effort, Judge, Row, Task, Weights},
     models::{Card, Memo, Models},
     rank::{self, Ranker, copies, excerpts::Chooser},
@@ -163,16 +161,7 @@ impl Bench {
         if let Some(known) = self.documents.lock().get(path) {
             return Ok(known.clone());
         }
-        let parsed = path.with_extension("parsed");
-        let page = match std::fs::read(&parsed).ok().and_then(|bytes| postcard::from_bytes::<Page>(&bytes).ok()) {
-            Some(page) => page,
-            None => {
-                let page = html::main_content(&std::fs::read_to_string(path)?).unwrap_or_default();
-                std::fs::write(&parsed, postcard::to_stdvec(&page)?)?;
-                page
-            }
-        };
-        let document = Arc::new(chunk(page));
+        let document = super::saved_page(path)?;
         let unit_text = |unit: usize| {
             let above =
                 unit.checked_sub(1).map_or(0, |before| document.units[before].block + 1)..document.units[unit].block;

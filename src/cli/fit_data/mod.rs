@@ -1,32 +1,35 @@
 //! Gives the scripts in `fit/` the very features that the program computes, one line of JSON for each line read.
 
 mod answers;
+mod claims;
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
+    sync::Arc,
 };
 
 use clap::{Args, ValueEnum};
-use futures::StreamExt;
 use serde::Deserialize;
 
 use super::{Failure, Outcome};
-use crate::{config::Settings, extract::html, models::Models, verify};
+use crate::{
+    chunk::chunk,
+    config::Settings,
+    domain::{Document, Page},
+    extract::html,
+};
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 struct Example {
     html: String,
-    claim: String,
-    sources: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct Arguments {
     kind: Kind,
-    /// Where `answers` keeps the models' outputs
+    /// Where the models' outputs are kept
     #[arg(required_if_eq("kind", "answers"))]
     memo: Option<PathBuf>,
 }
@@ -35,31 +38,34 @@ pub struct Arguments {
 enum Kind {
     /// Lines with `html`
     Pages,
-    /// Lines with `claim` and `sources`
+    /// Lines with `claim` and `sources`, or with an `answer` and the files of its `pages`
     Claims,
     /// Lines with a question and the files of its pages
     Answers,
 }
 
 pub async fn run(settings: &Settings, Arguments { kind, memo }: Arguments) -> Outcome {
-    if let (Kind::Answers, Some(memo)) = (kind, memo) {
-        answers::run(settings, &memo).await.map_err(|error| Failure::Failed(error.to_string()))?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    let models = &Models::new(&settings.models);
-    let rows = futures::stream::iter(io::stdin().lines()).map(|line| async move {
-        let example: Example = serde_json::from_str(&line?)
-            .map_err(|error| Failure::Usage(format!("a line is not an example: {error}")))?;
-        match kind {
-            Kind::Pages => Ok(html::fitting_row(&example.html)),
-            _ => verify::fitting_row(models, &example.claim, example.sources)
-                .await
-                .map_err(|error| Failure::Failed(error.to_string())),
+    let done = match (kind, memo) {
+        (Kind::Answers, Some(memo)) => answers::run(settings, &memo).await,
+        (Kind::Claims, memo) => claims::run(settings, memo.as_deref()).await,
+        _ => io::stdin().lines().try_for_each(|line| {
+            let example: Example = serde_json::from_str(&line?)?;
+            Ok(writeln!(io::stdout(), "{}", html::fitting_row(&example.html))?)
+        }),
+    };
+    done.map(|()| ExitCode::SUCCESS).map_err(|error| Failure::Failed(error.to_string()))
+}
+
+/// Its parsed form is kept beside it.
+fn saved_page(path: &Path) -> io::Result<Arc<Document>> {
+    let parsed = path.with_extension("parsed");
+    let page = match std::fs::read(&parsed).ok().and_then(|bytes| postcard::from_bytes::<Page>(&bytes).ok()) {
+        Some(page) => page,
+        None => {
+            let page = html::main_content(&std::fs::read_to_string(path)?).unwrap_or_default();
+            std::fs::write(&parsed, postcard::to_stdvec(&page).map_err(io::Error::other)?)?;
+            page
         }
-    });
-    let mut rows = rows.buffered(8);
-    while let Some(row) = rows.next().await {
-        writeln!(io::stdout(), "{}", row?)?;
-    }
-    Ok(ExitCode::SUCCESS)
+    };
+    Ok(Arc::new(chunk(page)))
 }

@@ -10,7 +10,7 @@ use crate::models::Failure;
 
 /// ONNX Runtime's own operators.
 const EXTENSIONS: &str = "com.microsoft";
-const EXTENDED: [&str; 3] = ["DynamicQuantizeMatMul", "MatMulNBits", "Gelu"];
+const EXTENDED: [&str; 4] = ["DynamicQuantizeMatMul", "FusedMatMul", "MatMulNBits", "Gelu"];
 const BLOCK: usize = 128;
 /// With a full byte, sums of products overflow on processors without VNNI.
 const SAFE_LEVELS: f32 = 63.0;
@@ -95,6 +95,28 @@ impl Builder {
         self.apply_with("Transpose", &[value], [Attribute::integers("perm", &order)])
     }
 
+    pub fn slice(&mut self, value: &str, from: &str, to: &str, axis: i64) -> Value {
+        let axis = self.integers(&[axis]);
+        self.apply("Slice", &[value, from, to, &axis])
+    }
+
+    pub fn gather(&mut self, value: &str, places: &str, axis: i64) -> Value {
+        self.apply_with("Gather", &[value, places], [Attribute::integer("axis", axis)])
+    }
+
+    pub fn join(&mut self, vectors: &[&str]) -> Value {
+        self.apply_with("Concat", vectors, [Attribute::integer("axis", 0)])
+    }
+
+    /// Of each row of the one with each row of the other.
+    pub fn dot_products(&mut self, rows: &str, others: &str, scale: f32) -> Value {
+        self.apply_with(
+            "FusedMatMul",
+            &[rows, others],
+            [Attribute::integer("transB", 1), Attribute::float("alpha", scale)],
+        )
+    }
+
     /// The rows of a table that `ids` name.
     pub fn look_up(&mut self, table: &str, ids: &str) -> Result<Value, Failure> {
         let table = self.checkpoint.matrix(table)?;
@@ -113,6 +135,12 @@ impl Builder {
 
     fn weights(&mut self, layer: &str) -> Result<(Matrix, Value), Failure> {
         Ok((self.checkpoint.matrix(&format!("{layer}.weight"))?, self.vector(&format!("{layer}.bias"))?))
+    }
+
+    pub fn exact_linear(&mut self, value: &str, layer: &str) -> Result<Value, Failure> {
+        let (weights, bias) = self.weights(layer)?;
+        let weights = self.floats(&[weights.rows().len(), weights.columns], &weights.values);
+        Ok(self.apply_with("Gemm", &[value, &weights, &bias], [Attribute::integer("transB", 1)]))
     }
 
     /// A linear layer whose input is quantised as a whole, which is the fastest way.

@@ -39,15 +39,16 @@ impl Checkpoint {
 
     pub fn matrix(&self, name: &str) -> Result<Matrix, Failure> {
         let (info, mut file) = (self.contents.info(name).ok_or(format!("its weights lack {name}"))?, &self.file);
-        if info.dtype != Dtype::F32 {
-            return Err(format!("its weights are {:?}, not F32", info.dtype).into());
-        }
         let ((start, end), mut bytes) = (info.data_offsets, Vec::new());
         file.seek(SeekFrom::Start(self.first_byte + start as u64))?;
         if file.take((end - start) as u64).read_to_end(&mut bytes)? < end - start {
             return Err("its weights are cut short".into());
         }
-        let values = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        let values = match info.dtype {
+            Dtype::F32 => bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            Dtype::F16 => bytes.as_chunks().0.iter().map(|&half| half::f16::from_le_bytes(half).to_f32()).collect(),
+            other => return Err(format!("its weights are {other:?}, not F32 or F16").into()),
+        };
         Ok(Matrix { columns: info.shape.last().copied().unwrap_or(1).max(1), values })
     }
 }

@@ -35,7 +35,8 @@ struct Research<'a> {
 
 impl Asking<'_> {
     pub(super) async fn research(&self, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Status, Problem> {
-        let (report, budget) = (Report::to(self.listener), &self.pipeline.research);
+        let budget = &self.pipeline.research;
+        let report = Report::to(self.listener, budget.research_tokens);
         let mut research = Research {
             asking: Asking { listener: &report, ..self.clone() },
             report: &report,

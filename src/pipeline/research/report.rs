@@ -14,6 +14,7 @@ use crate::{
 
 pub struct Report<'a> {
     pub outer: &'a dyn Listener,
+    most_tokens: usize,
     state: Mutex<State>,
 }
 
@@ -34,8 +35,8 @@ struct State {
 }
 
 impl<'a> Report<'a> {
-    pub fn to(outer: &'a dyn Listener) -> Self {
-        Self { outer, state: Mutex::default() }
+    pub fn to(outer: &'a dyn Listener, most_tokens: usize) -> Self {
+        Self { outer, most_tokens, state: Mutex::default() }
     }
 
     pub fn pages_read(&self) -> usize {
@@ -113,7 +114,9 @@ impl State {
     fn renumbered(&self, mut sentence: Sentence) -> Sentence {
         sentence.id += self.first;
         let cited = sentence.parts.iter_mut().filter_map(|part| if let Part::Cite(n) = part { Some(n) } else { None });
-        let quoted = sentence.quotes.iter_mut().chain(&mut sentence.conflict).map(|quote| &mut quote.source);
+        let in_cells = sentence.cells.iter_mut().flat_map(|cell| &mut cell.quote);
+        let quoted =
+            sentence.quotes.iter_mut().chain(&mut sentence.conflict).chain(in_cells).map(|quote| &mut quote.source);
         cited.chain(quoted).chain(&mut sentence.citations).for_each(|n| *n = self.numbers[*n - 1]);
         sentence
     }
@@ -136,6 +139,15 @@ impl Listener for Report<'_> {
                 state.tokens += tokens::estimate(&sentence.text);
                 state.sentences.push(sentence.clone());
                 Event::Sentence(Box::new(sentence))
+            }
+            Event::Verdict(sentence) => {
+                let sentence = state.renumbered(*sentence);
+                state
+                    .sentences
+                    .iter_mut()
+                    .filter(|known| known.id == sentence.id)
+                    .for_each(|known| known.clone_from(&sentence));
+                Event::Verdict(Box::new(sentence))
             }
             // Only the open section was thinking, so the earlier ones are given again.
             Event::Reset => {
@@ -165,6 +177,11 @@ impl Listener for Report<'_> {
             }
             event => event,
         });
+    }
+
+    fn can_spare(&self, tokens: usize) -> bool {
+        let spent = &mut self.state.lock().tokens;
+        (*spent + tokens <= self.most_tokens).then(|| *spent += tokens).is_some()
     }
 
     fn keep(&self, document: Arc<Document>) {

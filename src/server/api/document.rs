@@ -17,6 +17,7 @@ use crate::domain::Problem;
         super::check,
         super::answer,
         super::events,
+        super::repair,
         super::stop,
         super::answer_now,
         threads::list,

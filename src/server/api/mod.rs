@@ -36,6 +36,7 @@ pub fn router() -> Router<Arc<Server>> {
         .route("/check", post(check))
         .route("/answers/{id}", get(answer))
         .route("/answers/{id}/events", get(events))
+        .route("/answers/{id}/repair", post(repair))
         .route("/answers/{id}/stop", post(stop))
         .route("/answers/{id}/now", post(answer_now))
         .route("/threads", get(threads::list))
@@ -166,6 +167,30 @@ pub async fn events(
     }
     let seen = headers.get("last-event-id").and_then(|value| value.to_str().ok()?.parse().ok());
     Ok(event_stream(run.events(seen.unwrap_or(0))))
+}
+
+#[derive(Deserialize, utoipa::ToSchema)]
+pub struct Flagged {
+    /// The id of a flagged sentence.
+    sentence: usize,
+}
+
+/// Correct a flagged sentence from its source, or drop it, as a new version of the answer
+#[utoipa::path(
+    post, path = "/answers/{id}/repair",
+    params(("id" = String, Path)),
+    request_body = Flagged,
+    responses((status = 200, body = Answer)),
+)]
+pub async fn repair(
+    State(server): Shared,
+    user: User,
+    Path(id): Path<String>,
+    Sent(Flagged { sentence }): Sent<Flagged>,
+) -> Result<Json<Answer>, Refusal> {
+    let run = server.app.repair(&user, &id, sentence).await?;
+    let _hang_up = run.stop_on_drop();
+    Ok(Json(run.finished().await))
 }
 
 /// Stop an answer, and get what there is

@@ -110,6 +110,16 @@ pub async fn retry(visit: Visit, Path(id): Path<String>, Filled(again): Filled<A
     visit.start(Ask { question: turn.question, place: Place::InsteadOf(id), ..Ask::default() }).await
 }
 
+#[derive(Deserialize)]
+pub struct Flagged {
+    sentence: usize,
+}
+
+pub async fn repair(visit: Visit, Path(id): Path<String>, Filled(Flagged { sentence }): Filled<Flagged>) -> Page {
+    let run = visit.app.repair(&visit.user, &id, sentence).await?;
+    visit.to_turn(&run.thread, &run.id)
+}
+
 pub async fn stop(visit: Visit, Path(id): Path<String>) -> Page {
     let run = visit.app.wish(&visit.user, &id, Wish::Stop).await?;
     run.finished().await;

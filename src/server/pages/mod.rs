@@ -40,6 +40,7 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/answers/{id}", get(asking::to_thread))
         .route("/answers/{id}/stop", post(asking::stop))
         .route("/answers/{id}/now", post(asking::answer_now))
+        .route("/answers/{id}/repair", post(asking::repair))
         .route("/answers/{id}/retry", post(asking::retry))
         .route("/answers/{id}/finished", get(threads::finished))
         .route("/answers/{id}/related", post(threads::related))

@@ -26,7 +26,7 @@ pub fn outcome(view: &View, turn: &Turn) -> AnyView {
             {(answer.status == Status::Insufficient).then(|| closest_passages(&answer.sources))}
             {actions(view, turn)}
             {trail::trail(turn)}
-            {view.choices.is_some().then(|| related(view, turn))}
+            {view.choices.is_some().then(|| (related(view, turn), repair(view, answer)))}
             {evidence::evidence(view, answer)}
         </div>
     }
@@ -35,20 +35,27 @@ pub fn outcome(view: &View, turn: &Turn) -> AnyView {
 
 fn summary(answer: &Answer, base: &str) -> AnyView {
     let Some(check) = &answer.check else { return ().into_any() };
-    let disputes = answer.sentences.iter().filter(|sentence| sentence.conflict.is_some());
-    let disputes: Vec<_> = disputes
-        .map(|sentence| view! { <div class="dispute">{verdict::explanation(answer, sentence)}</div> })
-        .collect();
-    let is_clean = check.checked > 0 && check.supported == check.checked;
+    let disputes = answer.sentences.iter().filter_map(|sentence| verdict::dispute(answer, sentence));
+    let disputes: Vec<_> = disputes.map(|dispute| view! { <div class="dispute">{dispute}</div> }).collect();
+    let (is_flagged, is_clean) = (check.supported < check.checked, check.supported == check.checked + check.unchecked);
     // A quotation always matches its source, and readers would take a line that says so for "this is right".
     let line = answer.model.is_some().then(|| {
         view! {
-            <p class="check" class:clean=is_clean>
+            <p class="check" class:clean=is_clean class:flagged=is_flagged>
                 <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
             </p>
         }
     });
     view! { {disputes}{line} }.into_any()
+}
+
+/// Its buttons are in the flags' cards.
+fn repair(view: &View, answer: &Answer) -> AnyView {
+    let action = view.site.posting(&format!("/answers/{}/repair", answer.id));
+    let is_flagged = answer.sentences.iter().any(|sentence| sentence.verdict.is_flag());
+    is_flagged
+        .then(|| view! { <form class="repairing" id=verdict::repair_form(answer) method="post" action=action></form> })
+        .into_any()
 }
 
 fn closest_passages(sources: &[Source]) -> AnyView {

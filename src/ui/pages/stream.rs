@@ -18,6 +18,8 @@ use crate::{
 };
 
 const GAP: &str = "<slot></slot>";
+/// The style sheet hides the text before it.
+const RESET: &str = r#"<div class="reset"></div>"#;
 
 pub struct StreamedPage {
     view: View,
@@ -25,6 +27,8 @@ pub struct StreamedPage {
     settled: Settled,
     /// The blocks that are open, if the text has begun.
     open: Option<Vec<Block>>,
+    /// Whether a sentence has had its mark changed since it was sent.
+    is_stale: bool,
     closing: String,
 }
 
@@ -43,7 +47,10 @@ impl StreamedPage {
             view! { {island}<div class="answer" id=STREAMED>{button("stop")}{(turn.question.mode == Mode::Research).then(|| button("now"))}{leptos::html::slot()}</div> }.into_any()
         });
         let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
-        (Self { view, turn, settled: Settled::default(), open: None, closing: closing.to_owned() }, opening.to_owned())
+        (
+            Self { view, turn, settled: Settled::default(), open: None, is_stale: false, closing: closing.to_owned() },
+            opening.to_owned(),
+        )
     }
 
     pub fn push(&mut self, event: &Event) -> String {
@@ -68,8 +75,14 @@ impl StreamedPage {
             // A report gains sources with each section, and has them all in its evidence at the end.
             Event::Sources { .. } if self.open.is_some() && self.turn.question.mode == Mode::Research => {}
             Event::Sources { sources } => html = self.close_text() + &render(|| answer::source_cards(sources)),
-            Event::Reset => html = self.close_text() + r#"<div class="reset"></div>"#,
+            Event::Reset => html = self.close_text() + RESET,
+            Event::Verdict(_) => self.is_stale = true,
             Event::Done(answer) => {
+                if self.is_stale {
+                    html = self.close_text()
+                        + RESET
+                        + &render(|| view! { <div class="prose">{prose::prose(answer)}</div> }.into_any());
+                }
                 self.turn.answer = (**answer).clone();
                 html += &(self.close_text() + &render(|| outcome::outcome(&self.view, &self.turn)));
             }

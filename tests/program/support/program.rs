@@ -44,7 +44,7 @@ pub async fn command(web: &Web, settings: &[(&str, &str)]) -> (Command, TempDir)
     command.env("HF_ENDPOINT", &web.url).env("PIP_NO_INDEX", "1").env("NO_PROXY", "*");
     command.envs([("IBID_SEARCH", "searxng"), ("IBID_FETCH_ALLOW", "127.0.0.0/8"), ("IBID_LISTEN", "127.0.0.1:0")]);
     // No test depends on the machine's speed: one that is about a deadline sets its own.
-    command.envs([("IBID_PAGE_TIMEOUT", "100"), ("IBID_PARSE_TIMEOUT", "100")]);
+    command.envs([("IBID_PAGE_TIMEOUT", "100"), ("IBID_PARSE_TIMEOUT", "100"), ("IBID_SECOND_OPINION_TIMEOUT", "300")]);
     command.envs(settings.iter().map(|(name, value)| (name, value.replace("{web}", &web.url))));
     if crate::ON_POSTGRES {
         let data =
