@@ -19,7 +19,8 @@ async fn add(store: &Store, thread: &str, is_new_thread: bool, random: &mut Rng)
         .unwrap();
     let sentence = Sentence { text: samples::sentence(random), ..Sentence::default() };
     let text = (0..5).map(|_| samples::sentence(random)).collect();
-    let answer = Answer { id, text, status: Status::Answered, sentences: vec![sentence; 100], ..Answer::default() };
+    let answer =
+        Answer { id: id.into(), text, status: Status::Answered, sentences: vec![sentence; 100], ..Answer::default() };
     store.finish(&answer).await.unwrap();
 }
 

@@ -1,18 +1,24 @@
 //! Accounts and signing in.
 
-use std::{net::IpAddr, sync::LazyLock, time::Duration};
+use std::{
+    net::IpAddr,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
+use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{App, Refused, input};
+use super::{Refused, input};
 use crate::{
-    domain::{Account, User},
-    store,
+    config::Settings,
+    domain::{Account, Spending, User},
+    store::{self, Store},
 };
 
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=1000;
@@ -45,8 +51,8 @@ fn hash(password: &str) -> Option<String> {
 }
 
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> Option<T> + Send + 'static) -> Result<Option<T>, Refused> {
-    let seat = tokio::time::timeout(HASHING_PATIENCE, HASHING.acquire()).await.map_err(|_| Refused::Busy)?;
-    tokio::task::spawn_blocking(move || (work(), drop(seat)).0).await.map_err(|_| Refused::Busy)
+    let permit = tokio::time::timeout(HASHING_PATIENCE, HASHING.acquire()).await.map_err(|_| Refused::Busy)?;
+    tokio::task::spawn_blocking(move || (work(), drop(permit)).0).await.map_err(|_| Refused::Busy)
 }
 
 async fn new_hash(password: &str) -> Result<String, Refused> {
@@ -65,13 +71,104 @@ pub(super) fn folded_name(name: &str) -> Result<String, Refused> {
     Ok(input::name(name)?.nfc().collect::<String>().to_lowercase())
 }
 
-impl App {
+/// An account, as an administrator sees it.
+pub struct Person {
+    pub account: Account,
+    pub groups: Vec<String>,
+    pub today: Spending,
+    pub month: Spending,
+}
+
+pub struct Accounts {
+    store: Store,
+    settings: Arc<Settings>,
+}
+
+impl Accounts {
+    pub(super) fn new(store: Store, settings: Arc<Settings>) -> Self {
+        Self { store, settings }
+    }
+
+    /// Without sign-in every visitor acts as the first administrator, which a forgotten setting must not bring about.
+    pub async fn check_sign_in(&self) -> Result<(), Refused> {
+        let auth = &self.settings.auth;
+        if !auth.has_sign_in() && !auth.open && !self.store.accounts().await?.is_empty() {
+            let message = "The database has accounts, and there is no sign-in. Set IBID_AUTH, or set IBID_OPEN=true to give every visitor the administrator's threads and documents";
+            return Err(Refused::invalid("no_sign_in", message));
+        }
+        Ok(())
+    }
+
+    pub async fn has_an_admin(&self) -> Result<bool, Refused> {
+        Ok(self.store.first_admin().await?.is_some())
+    }
+
+    /// Every account, for whoever may run ibid's commands.
+    pub async fn all(&self) -> Result<Vec<Person>, Refused> {
+        self.described(self.store.accounts().await?).await
+    }
+
+    /// The same for an administrator, who stands in the list alone if there are no accounts.
+    pub async fn overview(&self, user: &User) -> Result<Vec<Person>, Refused> {
+        if !user.is_admin {
+            return Err(Refused::Forbidden("This page is for administrators. Ask one."));
+        }
+        let mut accounts = self.store.accounts().await?;
+        accounts.extend(accounts.is_empty().then(|| Account {
+            user: user.clone(),
+            password: None,
+            is_disabled: false,
+        }));
+        self.described(accounts).await
+    }
+
+    async fn described(&self, accounts: Vec<Account>) -> Result<Vec<Person>, Refused> {
+        let (today, month, mut people) = (self.store.spending(1).await?, self.store.spending(30).await?, Vec::new());
+        for account in accounts {
+            let [today, month] = [&today, &month].map(|spent| spent.get(&account.user.id).copied().unwrap_or_default());
+            people.push(Person { groups: self.groups(&account.user).await?, account, today, month });
+        }
+        Ok(people)
+    }
+
+    pub async fn groups(&self, user: &User) -> Result<Vec<String>, Refused> {
+        Ok(self.store.groups(&user.id).await?)
+    }
+
+    pub async fn set_standing(&self, user: &User, is_admin: bool, is_disabled: bool) -> Result<(), Refused> {
+        Ok(self.store.set_standing(&user.id, is_admin, is_disabled).await?)
+    }
+
+    /// Gives its secret.
+    pub async fn start_session(&self, user: &User) -> Result<String, Refused> {
+        Ok(self.store.issue(user, None, Some(self.settings.auth.session)).await?)
+    }
+
+    pub async fn end_session(&self, secret: &str) -> Result<(), Refused> {
+        Ok(self.store.end_session(secret).await?)
+    }
+
+    /// Of a session or a token.
+    pub async fn holder_of(&self, secret: &str) -> Result<Option<User>, Refused> {
+        Ok(self.store.holder_of(secret).await?)
+    }
+
+    /// Each one's name, and when it was made.
+    pub async fn tokens(&self, user: &User) -> Result<Vec<(String, Timestamp)>, Refused> {
+        Ok(self.store.tokens(user).await?)
+    }
+
+    /// False if the user has no token of that name.
+    pub async fn revoke(&self, user: &User, name: &str) -> Result<bool, Refused> {
+        Ok(self.store.revoke(user, name).await?)
+    }
+
     /// Who acts when nobody signs in: at the terminal, or on a server without sign-in.
     pub async fn operator(&self) -> Result<User, Refused> {
         Ok(self.store.first_admin().await?.unwrap_or_else(User::local))
     }
 
-    pub async fn account_named(&self, name: &str) -> Result<Account, Refused> {
+    pub async fn named(&self, name: &str) -> Result<Account, Refused> {
         self.store.account_named(&folded_name(name)?).await?.ok_or(Refused::NotFound("user"))
     }
 
@@ -79,7 +176,7 @@ impl App {
         if !self.store.add_account(&folded_name(name)?, None, Some(&new_hash(password).await?)).await? {
             return Err(Refused::invalid("name_taken", "There is a user of that name. Choose another."));
         }
-        self.account_named(name).await
+        self.named(name).await
     }
 
     pub async fn set_password(&self, user: &User, password: &str) -> Result<(), Refused> {
@@ -121,7 +218,7 @@ impl App {
         };
         let (account, ()) = account
             .zip(hashing(verify).await?)
-            .ok_or(Refused::Unknown("The name or the password is wrong. Try again."))?;
+            .ok_or(Refused::Unauthenticated("The name or the password is wrong. Try again."))?;
         for (counter, _) in &limits {
             self.store.take_back(counter).await?;
         }

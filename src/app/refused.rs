@@ -10,9 +10,8 @@ pub enum Refused {
     NotFound(&'static str),
     #[error("{0}")]
     Forbidden(&'static str),
-    /// Nobody has signed in.
     #[error("{0}")]
-    Unknown(&'static str),
+    Unauthenticated(&'static str),
     #[error("{message}")]
     Limited { code: &'static str, message: String, wait: std::time::Duration },
     #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
@@ -31,7 +30,7 @@ impl Refused {
     pub fn problem(&self) -> Problem {
         let code = match self {
             Self::Invalid { code, .. } | Self::Limited { code, .. } => code,
-            Self::Unknown(_) => "unauthorized",
+            Self::Unauthenticated(_) => "unauthorized",
             Self::Store(StoreError::Null) => "invalid_request",
             Self::NotFound(_) => "not_found",
             Self::Forbidden(_) => "forbidden",

@@ -15,7 +15,7 @@ use crate::{
     config::Settings,
     domain::{
         Answer, Event, Focus, Length, Mode, Origin, Progress, Question, Recency, Scope, Settled, Status, StepState,
-        Within,
+        ThreadId, Within,
     },
 };
 
@@ -64,7 +64,7 @@ pub struct Arguments {
     length: Length,
     /// Follow up in this thread
     #[arg(long, value_name = "ID")]
-    thread: Option<String>,
+    thread: Option<ThreadId>,
     /// Keep the question out of the history
     #[arg(long, conflicts_with = "thread")]
     private: bool,
@@ -87,8 +87,14 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
     } = arguments;
     let app = super::open(settings).await?;
     let scope = Scope { focus, recency, include_domains, exclude_domains, within, collections, ..Scope::default() };
-    let question =
-        app.checked(Question { text: arguments.question.join(" "), scope, mode, model, length, without: Vec::new() })?;
+    let question = app.answers.checked(Question {
+        text: arguments.question.join(" "),
+        scope,
+        mode,
+        model,
+        length,
+        without: Vec::new(),
+    })?;
     let place =
         arguments.thread.map_or(if arguments.private { Place::Private } else { Place::NewThread }, Place::After);
     let mut files = Vec::new();
@@ -96,7 +102,8 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         files.push(super::collection::upload_of(&app, path).await.map_err(Failure::Usage)?);
     }
     super::prepare(&app).await?;
-    let run = app.ask(&app.operator().await?, Ask { question, set, place, files, ..Ask::default() }).await?;
+    let run =
+        app.answers.ask(&app.accounts.operator().await?, Ask { question, set, place, files, ..Ask::default() }).await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;

@@ -11,7 +11,7 @@ use clap::Subcommand;
 use super::{Failure, Outcome};
 use crate::{
     app::{App, NewCollection, Refused, Upload},
-    domain::User,
+    domain::{CollectionId, User},
 };
 
 #[derive(Subcommand)]
@@ -45,18 +45,18 @@ pub enum Command {
 }
 
 pub async fn run(app: &App, command: Command) -> Outcome {
-    let user = &app.operator().await?;
-    let id = async |name: &str| app.collection_named(user, name).await.map(|collection| collection.id);
+    let user = &app.accounts.operator().await?;
+    let id = async |name: &str| app.collections.named(user, name).await.map(|collection| collection.id);
     match command {
         Command::List { name: None } => list(app, user).await?,
         Command::List { name: Some(name) } => {
-            for document in app.store.documents(&id(&name).await?, 0, i32::MAX as usize).await? {
+            for document in app.collections.documents(user, &id(&name).await?, 0, i32::MAX as usize).await? {
                 let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
                 println!("{}: {about}", crate::text::one_line(&document.path));
             }
         }
         Command::Create { name, folder, local_only } => {
-            let made = app.add_collection(user, NewCollection { name, folder, local_only }).await?;
+            let made = app.collections.add(user, NewCollection { name, folder, local_only }).await?;
             let next = if made.folder.is_some() {
                 "Its folder is read when you ask"
             } else {
@@ -65,14 +65,14 @@ pub async fn run(app: &App, command: Command) -> Outcome {
             eprintln!("Made {}. {next}.", made.name);
         }
         Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
-        Command::Remove { name, file } => app.remove_document(user, &id(&name).await?, &file).await?,
-        Command::Share { name, with } => app.share_collection(user, &id(&name).await?, &with).await?,
-        Command::Delete { name } => app.delete_collection(user, &id(&name).await?).await?,
+        Command::Remove { name, file } => app.collections.remove_document(user, &id(&name).await?, &file).await?,
+        Command::Share { name, with } => app.collections.share(user, &id(&name).await?, &with).await?,
+        Command::Delete { name } => app.collections.delete(user, &id(&name).await?).await?,
         Command::Index => {
             let started = Instant::now();
-            app.read_changes().await?;
+            app.indexer.read_changes().await?;
             eprintln!("Read the files in {:.1?}. Indexing them by meaning…", started.elapsed());
-            app.embed_pending().await?;
+            app.indexer.embed_pending().await?;
             eprintln!("Done in {:.1?}.", started.elapsed());
             list(app, user).await?;
         }
@@ -81,8 +81,8 @@ pub async fn run(app: &App, command: Command) -> Outcome {
 }
 
 async fn list(app: &App, user: &User) -> Result<(), Refused> {
-    for collection in app.collections(user).await? {
-        println!("{}: {}", collection.name, app.store.totals(&collection.id).await?.summary());
+    for collection in app.collections.list(user).await? {
+        println!("{}: {}", collection.name, app.collections.totals(&collection).await?.summary());
         collection.problem.iter().for_each(|problem| println!("  {problem}"));
     }
     Ok(())
@@ -93,11 +93,12 @@ pub async fn upload_of(app: &App, path: &Path) -> Result<Upload, String> {
     Ok(Upload { name: path.to_string_lossy().into_owned(), bytes: bytes.into() })
 }
 
-async fn add(app: &App, user: &User, collection: &str, files: &[PathBuf]) -> Outcome {
+async fn add(app: &App, user: &User, collection: &CollectionId, files: &[PathBuf]) -> Outcome {
     let mut failures = 0;
     for path in files {
         let error = match upload_of(app, path).await {
             Ok(file) => app
+                .collections
                 .upload(user, collection, vec![file])
                 .await?
                 .remove(0)

@@ -6,6 +6,7 @@ use super::{Failure, Outcome};
 use crate::{
     app::{App, Refused},
     config::Settings,
+    domain::privacy::{Reach, SearchWords},
     extract::{Extractor, Label},
     models::chat::{Chat, Prompt},
     pipeline::Pipeline,
@@ -36,7 +37,7 @@ pub async fn run(settings: Settings) -> Outcome {
     let parsed = Extractor::new(settings.fetch.parse_timeout).extract(&Label::default(), b"<p>A trial page.</p>").await;
     report.line("page parser", parsed.map(|_| "a worker process read a trial page".to_owned()));
 
-    let providers = pipeline.searcher.examine(&Query::new("ocean tides", 3)).await;
+    let providers = pipeline.searcher.examine(&Query::new(&SearchWords::fixed("ocean tides"), 3)).await;
     if providers.is_empty() && settings.search.docs.is_none() {
         report.line("search", Err("There is nowhere to search. Set IBID_SEARCH or IBID_DOCS."));
     }
@@ -49,9 +50,12 @@ pub async fn run(settings: Settings) -> Outcome {
     );
     match App::open(settings.clone()).await {
         Ok(app) => {
+            if let Err(refused) = app.accounts.check_sign_in().await {
+                report.line("accounts", Err(refused));
+            }
             report.line(
                 "history",
-                Ok::<_, String>(if app.store.is_shared {
+                Ok::<_, String>(if app.has_shared_database() {
                     "PostgreSQL".to_owned()
                 } else {
                     settings.server.data_folder().display().to_string()
@@ -75,9 +79,9 @@ pub async fn run(settings: Settings) -> Outcome {
 }
 
 async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused> {
-    app.read_changes().await?;
-    for collection in app.collections(&app.operator().await?).await? {
-        let totals = app.store.totals(&collection.id).await?;
+    app.indexer.read_changes().await?;
+    for collection in app.collections.list(&app.accounts.operator().await?).await? {
+        let totals = app.collections.totals(&collection).await?;
         let is_empty = collection.folder.is_some() && totals.documents == 0;
         let empty = is_empty
             .then(|| "The folder has no PDF, Word, HTML, Markdown, text or CSV file that can be read.".to_owned());
@@ -90,7 +94,7 @@ async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused
 }
 
 async fn examine_chat(chat: &Chat, report: &mut Report) {
-    let prompt = Prompt { system: "Be brief.".to_owned(), user: "Say OK.".to_owned() };
+    let prompt = Prompt { system: "Be brief.".to_owned(), user: "Say OK.".to_owned(), reach: Reach::Anyone };
     let replied =
         chat.open(&prompt).await.map(|_| format!("{} replied", chat.model)).map_err(|error| chat.explain(&error));
     let has_replied = replied.is_ok();

@@ -1,7 +1,6 @@
 //! The commands.
 
 mod ask;
-mod backup;
 mod collection;
 mod doctor;
 mod eval;
@@ -15,15 +14,15 @@ use std::{path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 
 use crate::{
-    app::{App, Refused},
+    app::{App, Refused, StoreError, backups},
     config::{self, Settings},
     extract::worker,
     models::Models,
     server,
-    store::StoreError,
 };
 
 const INDEXING_PATIENCE: Duration = Duration::from_secs(60);
+const COPIED: &str = "Everything was copied, and the original was kept.";
 
 #[derive(Subcommand)]
 enum Commands {
@@ -95,8 +94,9 @@ impl From<StoreError> for Failure {
 
 type Outcome = Result<ExitCode, Failure>;
 
-/// Runs the `ibid` program with the process's own arguments.
+/// Runs the `ibid` program with the process's own arguments. Call it before starting any thread.
 pub fn main() -> ExitCode {
+    switch_off_telemetry();
     let mut arguments = std::env::args_os().skip(1);
     if arguments.next().is_some_and(|first| first == worker::ARGUMENT) {
         // It ends when its parent closes the pipe.
@@ -113,6 +113,13 @@ pub fn main() -> ExitCode {
         }
         ExitCode::from(code)
     })
+}
+
+/// ONNX Runtime otherwise keeps a device id and reports to Microsoft, and only this variable stops it.
+#[allow(unsafe_code)]
+fn switch_off_telemetry() {
+    // SAFETY: there is no other thread yet that could be reading the environment.
+    unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
 }
 
 fn run() -> Outcome {
@@ -137,9 +144,11 @@ fn run() -> Outcome {
             Commands::Mcp => serve_mcp(settings).await,
             Commands::Collection(command) => collection::run(&*open(settings).await?, command).await,
             Commands::User(command) => user::run(&*open(settings).await?, command).await,
-            Commands::Backup { file } => backup::backup(&settings.server, &file).await,
-            Commands::Restore { file } => backup::restore(&settings.server, &file).await,
-            Commands::MoveToPostgres => backup::move_to_postgres(&settings.server).await,
+            Commands::Backup { file } => {
+                report(backups::backup(&settings.server, &file).await, &format!("Backed up to {}", file.display()))
+            }
+            Commands::Restore { file } => report(backups::restore(&settings.server, &file).await, COPIED),
+            Commands::MoveToPostgres => report(backups::move_to_postgres(&settings.server).await, COPIED),
             Commands::Models(ModelsCommand::Fetch) => fetch_models(&settings).await,
             Commands::Doctor => doctor::run(settings).await,
             Commands::Eval(arguments) => eval::run(settings, arguments).await,
@@ -151,6 +160,12 @@ fn run() -> Outcome {
     outcome
 }
 
+fn report(done: Result<(), Refused>, message: &str) -> Outcome {
+    done?;
+    println!("{message}");
+    Ok(ExitCode::SUCCESS)
+}
+
 async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
     App::open(settings).await.map_err(Failure::Usage)
 }
@@ -158,17 +173,17 @@ async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
 /// Loads the models and indexes what has changed, before a command asks. Embedding goes on meanwhile if it takes long.
 async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
     app.warm_up().await;
-    app.read_changes().await?;
+    app.indexer.read_changes().await?;
     let slow = async {
         tokio::time::sleep(Duration::from_secs(1)).await;
         eprintln!("Indexing your documents…");
         tokio::time::sleep(INDEXING_PATIENCE).await;
     };
     tokio::select! {
-        _ = app.embed_pending() => {}
+        _ = app.indexer.embed_pending() => {}
         () = slow => eprintln!("note: `ibid collection index` finishes the indexing."),
     }
-    let indexing = app.clone();
+    let indexing = app.indexer.clone();
     tokio::spawn(async move { indexing.keep_indexing().await });
     Ok(())
 }
@@ -177,34 +192,30 @@ async fn serve(settings: Settings) -> Outcome {
     settings.auth.check(&settings.server).map_err(|advice| Failure::Usage(advice.to_owned()))?;
     let (address, base) = (settings.server.listen, settings.server.base_path.clone());
     let app = open(settings).await?;
+    app.accounts.check_sign_in().await?;
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| {
         Failure::Failed(format!("cannot listen on {address} ({error}). Set IBID_LISTEN to another address or port."))
     })?;
-    // Other replicas may be writing answers, or have other settings.
-    if !app.store.is_shared {
-        app.store.abandon_open_answers().await?;
-        app.drop_unused_folders().await?;
-    }
+    app.clear_leftovers().await?;
     tracing::info!("serving on http://{}{base}/", listener.local_addr()?);
     if !address.ip().is_loopback() && !app.settings.auth.has_sign_in() {
         tracing::warn!(
             "there is no sign-in, so anyone who can reach {address} can ask questions, and read your history and documents"
         );
     }
-    let warming = app.clone();
-    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
+    tokio::spawn(app.clone().work_in_the_background());
     server::serve(app.clone(), listener).await;
-    app.store.close().await;
+    app.close().await;
     Ok(ExitCode::SUCCESS)
 }
 
 async fn serve_mcp(settings: Settings) -> Outcome {
     let app = open(settings).await?;
-    let (warming, user) = (app.clone(), app.operator().await?);
+    let user = app.accounts.operator().await?;
     // The first call may come at once. A client gives up on a server that is slow to start, so the rest is read later.
-    let _ = tokio::time::timeout(Duration::from_secs(5), app.read_changes()).await;
-    tokio::spawn(async move { tokio::join!(warming.warm_up(), warming.sweep(), warming.keep_indexing()) });
+    let _ = tokio::time::timeout(Duration::from_secs(5), app.indexer.read_changes()).await;
+    tokio::spawn(app.clone().work_in_the_background());
     server::Tools { app, user }.serve_stdio().await.map_err(Failure::Failed)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ use std::{io::IsTerminal, process::ExitCode};
 use clap::{Subcommand, builder::BoolishValueParser};
 
 use super::{Failure, Outcome};
-use crate::app::{App, Refused};
+use crate::app::{App, Person, Refused};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -51,47 +51,48 @@ fn password() -> Result<String, Failure> {
 }
 
 pub async fn run(app: &App, command: Command) -> Outcome {
-    let user = async |name: &str| app.account_named(name).await.map(|account| account.user);
+    let user = async |name: &str| app.accounts.named(name).await.map(|account| account.user);
     match command {
         Command::List => {
-            for account in app.store.accounts().await? {
+            for Person { account, groups, .. } in app.accounts.all().await? {
                 let marks = [(account.user.is_admin, " (administrator)"), (account.is_disabled, " (disabled)")];
                 let marks: String = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
-                println!(
-                    "{}",
-                    format!("{}{marks} {}", account.user.name, app.store.groups(&account.user.id).await?.join(","))
-                        .trim_end()
-                );
+                println!("{}", format!("{}{marks} {}", account.user.name, groups.join(",")).trim_end());
             }
         }
         Command::Add { name, admin, groups } => {
             let (is_first, user) =
-                (app.store.first_admin().await?.is_none(), app.add_user(&name, &password()?).await?.user);
-            app.store.set_standing(&user.id, admin || is_first, false).await?;
-            app.set_groups(&user, &groups).await?;
+                (!app.accounts.has_an_admin().await?, app.accounts.add_user(&name, &password()?).await?.user);
+            app.accounts.set_standing(&user, admin || is_first, false).await?;
+            app.accounts.set_groups(&user, &groups).await?;
             if is_first {
                 eprintln!("{} is the first administrator, and now owns whatever was stored before.", user.name);
             }
         }
-        Command::Password { name } => app.set_password(&user(&name).await?, &password()?).await?,
+        Command::Password { name } => app.accounts.set_password(&user(&name).await?, &password()?).await?,
         Command::Set { name, admin, disabled, groups } => {
-            let account = app.account_named(&name).await?;
-            app.store
+            let account = app.accounts.named(&name).await?;
+            app.accounts
                 .set_standing(
-                    &account.user.id,
+                    &account.user,
                     admin.unwrap_or(account.user.is_admin),
                     disabled.unwrap_or(account.is_disabled),
                 )
                 .await?;
             if let Some(groups) = groups {
-                app.set_groups(&account.user, &groups).await?;
+                app.accounts.set_groups(&account.user, &groups).await?;
             }
         }
-        Command::Token { name, token_name } => println!("{}", app.add_token(&user(&name).await?, &token_name).await?),
-        Command::Revoke { name, token_name } => {
-            app.store.revoke(&user(&name).await?, &token_name).await?.then_some(()).ok_or(Refused::NotFound("token"))?
+        Command::Token { name, token_name } => {
+            println!("{}", app.accounts.add_token(&user(&name).await?, &token_name).await?)
         }
-        Command::Remove { name } => app.erase(&user(&name).await?, true).await?,
+        Command::Revoke { name, token_name } => app
+            .accounts
+            .revoke(&user(&name).await?, &token_name)
+            .await?
+            .then_some(())
+            .ok_or(Refused::NotFound("token"))?,
+        Command::Remove { name } => app.personal_data.erase(&user(&name).await?, true).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Part, Sentence, Source};
+use super::{AnswerId, Event, Notice, Part, Problem, Sentence, Source, ThreadId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Answer {
-    pub id: String,
-    pub thread: String,
+    pub id: AnswerId,
+    pub thread: ThreadId,
     pub question: String,
     /// A follow-up, rewritten to stand alone.
     pub rewritten: Option<String>,
@@ -21,7 +21,8 @@ pub struct Answer {
     pub sources: Vec<Source>,
     pub read: Vec<PageRead>,
     pub skipped: Vec<Skip>,
-    pub notices: Vec<Problem>,
+    #[cfg_attr(feature = "ssr", schema(value_type = Vec<Problem>))]
+    pub notices: Vec<Notice>,
     pub searches: Vec<Search>,
     /// Empty but in research mode.
     pub plan: Vec<Step>,
@@ -85,28 +86,6 @@ impl CheckSummary {
             }
         }
         Some(Self { supported, checked, unchecked, summary })
-    }
-}
-
-/// A code for programs, and a message that tells a person what to do next.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
-pub struct Problem {
-    pub code: String,
-    pub message: String,
-}
-
-/// A problem that the answer survived.
-pub type Notice = Problem;
-
-#[cfg(feature = "ssr")]
-impl Problem {
-    pub fn new(code: &str, message: impl ToString) -> Self {
-        Self { code: code.to_owned(), message: message.to_string() }
-    }
-
-    pub fn interrupted() -> Self {
-        Self::new("interrupted", "This answer was interrupted, because ibid stopped. Ask again.")
     }
 }
 
@@ -283,11 +262,6 @@ impl Answer {
         let quotes = citing.flat_map(|sentence| &sentence.quotes);
         let mut quotes = quotes.chain(self.sentences.iter().flat_map(|sentence| &sentence.conflict));
         quotes.any(|quote| (quote.source, quote.span) == (passage.source, passage.span))
-    }
-
-    #[cfg(feature = "ssr")]
-    pub fn uses_documents(&self) -> bool {
-        self.sources.iter().any(|source| source.origin == super::Origin::Document)
     }
 
     /// Without Markdown or citations.

@@ -2,16 +2,18 @@
 
 use serde::Serialize;
 
+use super::{CollectionId, ThreadId};
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Collection {
-    pub id: String,
+    pub id: CollectionId,
     #[serde(skip)]
     pub owner: String,
     pub name: String,
     /// The folder that it mirrors. With none, its documents were uploaded.
     pub folder: Option<String>,
     /// The thread whose attachments it holds.
-    pub thread: Option<String>,
+    pub thread: Option<ThreadId>,
     /// Whether it is barred from hosted models.
     pub local_only: bool,
     /// Why its folder cannot be read.
@@ -45,6 +47,11 @@ pub struct DocumentSummary {
 }
 
 impl Collection {
+    /// The id of the one that holds a thread's attachments.
+    pub fn of_attachments(thread: &ThreadId) -> CollectionId {
+        format!("{thread}-files").into()
+    }
+
     /// Opens the id of the collection that `IBID_DOCS` names.
     pub const FROM_SETTING: &str = "docs";
 

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Notice, PageRead, Progress, Search, Sentence, Skip, Source, Step};
+use super::{Answer, AnswerId, Notice, PageRead, Progress, Search, Sentence, Skip, Source, Step, ThreadId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", content = "data", rename_all = "lowercase")]
 pub enum Event {
     Started {
-        id: String,
-        thread: String,
+        id: AnswerId,
+        thread: ThreadId,
         question: String,
     },
     Progress(Progress),

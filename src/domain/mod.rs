@@ -7,10 +7,14 @@ mod event;
 pub mod formula;
 #[cfg(feature = "ssr")]
 mod hit;
+mod id;
+mod notice;
 #[cfg(feature = "ssr")]
 mod page;
 #[cfg(feature = "ssr")]
 mod passage;
+#[cfg(feature = "ssr")]
+pub mod privacy;
 #[cfg(feature = "ssr")]
 mod question;
 #[cfg(feature = "ssr")]
@@ -22,16 +26,20 @@ mod thread;
 #[cfg(feature = "ssr")]
 mod user;
 
-pub use answer::{Answer, Notice, PageRead, Progress, Search, Skip, Status, Step, StepState};
+pub use answer::{Answer, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
+pub use id::{AnswerId, ThreadId};
+pub use notice::{Notice, Problem};
 pub use sentence::{Cell, Part, Sentence, Verdict};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
-    answer::{Problem, Stage, Usage},
+    answer::{Stage, Usage},
     collection::{Collection, DocumentSummary, Totals},
     event::Settled,
     hit::Hit,
+    id::{CollectionId, Id, PRIVATE},
+    notice::NoticeCode,
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},
     question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, SubQuestion, Within},

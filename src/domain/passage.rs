@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BlockKind, Metadata, Origin, Page};
+use super::{BlockKind, Metadata, Origin, Page, privacy::Reach};
 
 /// A chunked page. It is the same for every question, so it is what the page cache holds.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -40,6 +40,7 @@ pub struct Passage {
 pub struct Evidence {
     pub url: String,
     pub origin: Origin,
+    pub reach: Reach,
     pub metadata: Metadata,
     pub document: Arc<Document>,
     pub fetched: jiff::Timestamp,
@@ -106,6 +107,7 @@ impl Evidence {
         Self {
             url,
             origin,
+            reach: origin.reach(),
             metadata,
             document,
             fetched,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use crate::domain::{Answer, Question, Thread, Turn};
+use crate::domain::{Answer, Question, Thread, ThreadId, Turn};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -38,7 +38,7 @@ impl Format {
 
 #[derive(Serialize, ToSchema)]
 pub struct ThreadRecord {
-    pub id: String,
+    pub id: ThreadId,
     pub title: String,
     pub turns: Vec<TurnRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]

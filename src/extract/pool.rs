@@ -19,18 +19,18 @@ const MAX_REPLY_BYTES: u32 = 256 << 20;
 
 pub struct Extractor {
     idle: Mutex<Vec<Worker>>,
-    seats: Semaphore,
+    permits: Semaphore,
     timeout: Duration,
 }
 
 impl Extractor {
     pub fn new(timeout: Duration) -> Self {
         // More than the cores of a small machine, so that a slow parse does not hold up the rest.
-        Self { idle: Mutex::default(), seats: Semaphore::new(config::cores().clamp(4, 12)), timeout }
+        Self { idle: Mutex::default(), permits: Semaphore::new(config::cores().clamp(4, 12)), timeout }
     }
 
     pub async fn extract(&self, label: &Label, bytes: &[u8]) -> Result<Page, ExtractError> {
-        let _seat = self.seats.acquire().await;
+        let _permit = self.permits.acquire().await;
         // If this future is dropped, so is the worker, which kills it.
         let mut worker = self.worker().map_err(|error| ExtractError::NoWorker(error.to_string()))?;
         let exchange = tokio::time::timeout(self.timeout, worker.exchange(label, bytes)).await;

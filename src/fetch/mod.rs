@@ -89,8 +89,9 @@ impl Fetcher {
 
     async fn hop(&self, url: &Url, known: Option<&Freshness>) -> Result<Hop, FetchError> {
         let host = url.host_str().unwrap_or_default().to_owned();
-        let seats = self.hosts.get_with(host, async { Arc::new(Semaphore::new(self.settings.host_connections)) }).await;
-        let _seat = seats.acquire().await;
+        let permits =
+            self.hosts.get_with(host, async { Arc::new(Semaphore::new(self.settings.host_connections)) }).await;
+        let _permit = permits.acquire().await;
         let request = self.door.client.get(url.clone()).header(header::ACCEPT, ACCEPT);
         let mut response = request.headers(known.map(Freshness::conditions).unwrap_or_default()).send().await?;
         if let Some(next) = redirect(url, &response)? {

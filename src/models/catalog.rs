@@ -1,9 +1,9 @@
-//! Finds a model's files: in a folder, on the shelf, or on the Hugging Face hub.
+//! Finds a model's files: in a folder, among those downloaded, or on the Hugging Face hub.
 //! The default models are pinned by SHA-256.
 
 use std::path::{Path, PathBuf};
 
-use super::download::{DownloadError, Shelf};
+use super::download::{DownloadError, ModelFolder};
 
 const TOKENIZER_FILES: [&str; 4] =
     ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"];
@@ -142,7 +142,7 @@ const PINNED: [Pinned; 6] = [
     },
 ];
 
-pub async fn files(shelf: &Shelf, role: Role, name: &str) -> Result<Files, String> {
+pub async fn files(downloads: &ModelFolder, role: Role, name: &str) -> Result<Files, String> {
     let in_folder = |folder: &Path| in_folder(role, folder);
     if Path::new(name).is_dir() {
         return in_folder(Path::new(name))
@@ -154,20 +154,20 @@ pub async fn files(shelf: &Shelf, role: Role, name: &str) -> Result<Files, Strin
     if !name.split_once('/').is_some_and(|(owner, model)| is_name_part(owner) && is_name_part(model)) {
         return Err(format!("{name} is neither a folder nor a Hugging Face name such as owner/model"));
     }
-    let folder = shelf.folder().join(name);
+    let folder = downloads.path().join(name);
     let pinned = PINNED.iter().find(|pinned| pinned.name == name);
     let fetched = match pinned {
-        Some(pinned) => fetch_pinned(shelf, pinned).await,
+        Some(pinned) => fetch_pinned(downloads, pinned).await,
         None if in_folder(&folder).is_some() => Ok(()),
-        None => fetch_unpinned(shelf, role, name).await,
+        None => fetch_unpinned(downloads, role, name).await,
     };
     fetched.map_err(|error| format!("{name} could not be downloaded ({error})"))?;
     let files = pinned.map(|pinned| Files { weights: folder.join(pinned.weights), folder: folder.clone() });
     files.or_else(|| in_folder(&folder)).ok_or_else(|| format!("{name} has no ONNX weights"))
 }
 
-pub fn is_downloaded(shelf: &Shelf, role: Role, name: &str) -> bool {
-    in_folder(role, Path::new(name)).or_else(|| in_folder(role, &shelf.folder().join(name))).is_some()
+pub fn is_downloaded(downloads: &ModelFolder, role: Role, name: &str) -> bool {
+    in_folder(role, Path::new(name)).or_else(|| in_folder(role, &downloads.path().join(name))).is_some()
 }
 
 fn in_folder(role: Role, folder: &Path) -> Option<Files> {
@@ -175,13 +175,13 @@ fn in_folder(role: Role, folder: &Path) -> Option<Files> {
     Some(Files { folder: folder.to_owned(), weights })
 }
 
-async fn fetch_pinned(shelf: &Shelf, model: &Pinned) -> Result<(), DownloadError> {
+async fn fetch_pinned(downloads: &ModelFolder, model: &Pinned) -> Result<(), DownloadError> {
     for (file, hash) in
         TOKENIZER_FILES.into_iter().zip(model.tokenizer_hashes).chain([(model.weights, model.weights_hash)])
     {
-        match shelf.fetch(model.name, model.revision, file, Some(hash)).await {
+        match downloads.fetch(model.name, model.revision, file, Some(hash)).await {
             // Mirrors may hold a file under the branch alone. The hash still pins it.
-            Err(DownloadError::Missing(_)) => shelf.fetch(model.name, "main", file, Some(hash)).await?,
+            Err(DownloadError::Missing(_)) => downloads.fetch(model.name, "main", file, Some(hash)).await?,
             other => other?,
         }
     }
@@ -189,12 +189,12 @@ async fn fetch_pinned(shelf: &Shelf, model: &Pinned) -> Result<(), DownloadError
 }
 
 /// The weights come last, so their presence shows that the rest is there.
-async fn fetch_unpinned(shelf: &Shelf, role: Role, name: &str) -> Result<(), DownloadError> {
+async fn fetch_unpinned(downloads: &ModelFolder, role: Role, name: &str) -> Result<(), DownloadError> {
     for file in TOKENIZER_FILES {
-        shelf.fetch(name, "main", file, None).await?;
+        downloads.fetch(name, "main", file, None).await?;
     }
     for file in [POOLING].into_iter().chain(role.weights().iter().copied()) {
-        match shelf.fetch(name, "main", file, None).await {
+        match downloads.fetch(name, "main", file, None).await {
             Ok(()) if file != POOLING => break,
             Ok(()) | Err(DownloadError::Missing(_)) => {}
             Err(error) => return Err(error),

@@ -31,17 +31,17 @@ pub enum DownloadError {
     Disk(#[from] io::Error),
 }
 
-pub struct Shelf {
+pub struct ModelFolder {
     folder: PathBuf,
     bars: MultiProgress,
 }
 
-impl Shelf {
+impl ModelFolder {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, bars: MultiProgress::new() }
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.folder
     }
 

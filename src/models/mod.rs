@@ -31,7 +31,7 @@ pub use reader::Span;
 
 use self::{
     catalog::Role,
-    download::Shelf,
+    download::ModelFolder,
     entailer::Entailer,
     reader::Reader,
     second_opinion::SecondOpinion,
@@ -80,7 +80,7 @@ pub struct Models {
 impl Models {
     pub fn new(settings: &ModelSettings) -> Self {
         let threads = settings.model_threads.unwrap_or_else(|| config::cores().min(16));
-        let loader = Arc::new(Loader::new(Shelf::new(settings.folder())));
+        let loader = Arc::new(Loader::new(ModelFolder::new(settings.folder())));
         Self {
             workers: Workers::start(threads),
             embedder: Slot::new(&loader, Role::Embedder, &settings.embedding_model, threads),
@@ -127,7 +127,7 @@ impl Models {
         self.load_reader().await?;
         self.multilingual.load().await?;
         OptionFuture::from(self.second_opinion.as_ref().map(|second| second.slot.load())).await.transpose()?;
-        Ok(self.loader.shelf.folder())
+        Ok(self.loader.downloads.path())
     }
 
     /// Loads each part, for `ibid doctor`.

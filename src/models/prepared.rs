@@ -25,7 +25,8 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
     let file = original.metadata()?;
     // Archives and images keep whole seconds only, and the folder may be moved.
     let changed = file.modified()?.duration_since(std::time::UNIX_EPOCH)?.as_secs();
-    let name = runtime.prepared.parent().and_then(|shelf| original.strip_prefix(shelf).ok()).unwrap_or(original);
+    let name =
+        runtime.prepared.parent().and_then(|downloads| original.strip_prefix(downloads).ok()).unwrap_or(original);
     let identity = format!("{} {} {} {changed}", ort::info(), name.display(), file.len());
     let folder = runtime.prepared.join(hex::encode(&Sha256::digest(identity)[..8]));
     if !folder.is_dir() {

@@ -14,7 +14,7 @@ use ort::environment::Environment;
 use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
-use super::download::{Claim, Shelf};
+use super::download::{Claim, ModelFolder};
 
 const VERSION: &str = "1.32.0";
 const PIP_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -38,36 +38,36 @@ pub struct Runtime {
     pub prepared: PathBuf,
 }
 
-pub async fn start(shelf: &Shelf) -> Result<Runtime, String> {
+pub async fn start(downloads: &ModelFolder) -> Result<Runtime, String> {
     if let Some(named) = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
-        return load(shelf, named.into())
+        return load(downloads, named.into())
             .map_err(|cause| format!("ORT_DYLIB_PATH must name ONNX Runtime 1.24 or later ({cause})"));
     }
     let file_name = format!("{DLL_PREFIX}onnxruntime.{DLL_EXTENSION}");
-    let own = shelf.folder().join(format!("onnxruntime-{VERSION}")).join(&file_name);
+    let own = downloads.path().join(format!("onnxruntime-{VERSION}")).join(&file_name);
     if !own.is_file() {
         let installed =
             SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(&file_name)).filter(|path| path.is_file());
-        if let Some(runtime) = installed.into_iter().find_map(|path| load(shelf, path).ok()) {
+        if let Some(runtime) = installed.into_iter().find_map(|path| load(downloads, path).ok()) {
             return Ok(runtime);
         }
         let hint = "install Python's pip, or set ORT_DYLIB_PATH to ONNX Runtime 1.24 or later";
-        install(shelf, &own).await.map_err(|cause| format!("it could not be downloaded ({cause}); {hint}"))?;
+        install(downloads, &own).await.map_err(|cause| format!("it could not be downloaded ({cause}); {hint}"))?;
     }
-    load(shelf, own)
+    load(downloads, own)
 }
 
-fn load(shelf: &Shelf, library: PathBuf) -> Result<Runtime, String> {
+fn load(downloads: &ModelFolder, library: PathBuf) -> Result<Runtime, String> {
     let builder = ort::init_from(&library).map_err(|error| error.to_string())?;
     let environment = builder.with_telemetry(false).build().map_err(|error| error.to_string())?;
-    Ok(Runtime { library, environment, prepared: shelf.folder().join("prepared") })
+    Ok(Runtime { library, environment, prepared: downloads.path().join("prepared") })
 }
 
-async fn install(shelf: &Shelf, library: &Path) -> Result<(), Failure> {
+async fn install(downloads: &ModelFolder, library: &Path) -> Result<(), Failure> {
     let Some(claim) = Claim::on(library).await? else { return Ok(()) };
     let [.., platform, sha256] =
         WHEELS.iter().find(|[os, arch, ..]| *os == OS && *arch == ARCH).ok_or("no wheel is made for this system")?;
-    let _bar = shelf.bar(&format!("ONNX Runtime {VERSION}"), None);
+    let _bar = downloads.bar(&format!("ONNX Runtime {VERSION}"), None);
     let folder = tempfile::tempdir()?;
     pip_download(platform, folder.path()).await?;
     let wheel = fs::read(fs::read_dir(folder.path())?.next().ok_or("pip saved no wheel")??.path())?;

@@ -22,7 +22,7 @@ const LOOKING_AGAIN: Duration = Duration::from_millis(10);
 pub struct SecondOpinion {
     pub slot: Slot<Entailer>,
     workers: Workers,
-    seats: Semaphore,
+    permits: Semaphore,
     patience: Duration,
 }
 
@@ -32,14 +32,14 @@ impl SecondOpinion {
         Self {
             slot: Slot::new(loader, Role::SecondOpinion, name, threads),
             workers: Workers::start_in_the_background(threads),
-            seats: Semaphore::new(JOBS_FOR_A_THREAD * threads),
+            permits: Semaphore::new(JOBS_FOR_A_THREAD * threads),
             patience,
         }
     }
 
     /// It gives way to the work of `others`.
     pub async fn entail(&self, others: &Workers, premise: String, claim: String) -> Result<Entailment, ModelError> {
-        let _seat = self.seats.try_acquire().map_err(|_| ModelError::Busy)?;
+        let _permit = self.permits.try_acquire().map_err(|_| ModelError::Busy)?;
         let lull = async {
             while others.is_ranking() {
                 tokio::time::sleep(LOOKING_AGAIN).await;

@@ -12,7 +12,7 @@ use super::{
     ModelError,
     cards::Card,
     catalog::{self, Role},
-    download::Shelf,
+    download::ModelFolder,
     runtime::{self, Runtime},
     sessions::Session,
     workers::{Priority, Workers},
@@ -22,18 +22,18 @@ pub const RUNTIME: &str = "ONNX Runtime";
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
 pub struct Loader {
-    pub shelf: Shelf,
+    pub downloads: ModelFolder,
     runtime: OnceCell<Runtime>,
 }
 
 impl Loader {
-    pub fn new(shelf: Shelf) -> Self {
-        Self { shelf, runtime: OnceCell::new() }
+    pub fn new(downloads: ModelFolder) -> Self {
+        Self { downloads, runtime: OnceCell::new() }
     }
 
     pub async fn runtime(&self) -> Result<&Runtime, ModelError> {
         self.runtime
-            .get_or_try_init(|| runtime::start(&self.shelf))
+            .get_or_try_init(|| runtime::start(&self.downloads))
             .await
             .map_err(|cause| ModelError::Unavailable(RUNTIME, cause))
     }
@@ -72,7 +72,7 @@ impl<S: Session> Slot<S> {
 
     /// Gets its files, and loads nothing.
     pub async fn download(&self) -> Result<(), ModelError> {
-        let files = catalog::files(&self.loader.shelf, self.role, &self.name).await;
+        let files = catalog::files(&self.loader.downloads, self.role, &self.name).await;
         files.map(drop).map_err(|cause| ModelError::Unavailable(self.role.label(), cause))
     }
 
@@ -88,7 +88,7 @@ impl<S: Session> Slot<S> {
     }
 
     pub fn is_downloaded(&self) -> bool {
-        self.current().is_ok() || catalog::is_downloaded(&self.loader.shelf, self.role, &self.name)
+        self.current().is_ok() || catalog::is_downloaded(&self.loader.downloads, self.role, &self.name)
     }
 
     pub async fn examine(&self) -> (&'static str, Result<String, ModelError>) {
@@ -134,7 +134,7 @@ async fn open<S: Session>(
     copies: usize,
 ) -> Result<Arc<Copies<S>>, ModelError> {
     let unavailable = |cause: String| ModelError::Unavailable(role.label(), cause);
-    let files = catalog::files(&loader.shelf, role, &name).await.map_err(unavailable)?;
+    let files = catalog::files(&loader.downloads, role, &name).await.map_err(unavailable)?;
     let card = Card::of(role, &files.folder).map_err(unavailable)?;
     let runtime = loader.runtime().await?.clone();
     let opening = tokio::task::spawn_blocking(move || {

@@ -9,7 +9,7 @@ use reqwest::{Client, ClientBuilder, Proxy, Response, header::HeaderMap, redirec
 use url::{Host, Url};
 
 pub use domains::DomainFilter;
-pub use guard::{Guard, PrivateAddress, is_public, literal};
+pub use guard::{Guard, PrivateAddress};
 
 use crate::config::FetchSettings;
 
@@ -56,10 +56,12 @@ pub fn page_client(settings: &FetchSettings, guard: &Guard) -> Result<Client, St
     client.build().map_err(|error| cause(&error))
 }
 
-fn is_nearby(url: &Url) -> bool {
+/// Whether it is on the operator's own network.
+pub fn is_nearby(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => {
-            !name.contains('.') || [".localhost", ".local", ".internal", ".lan"].iter().any(|end| name.ends_with(end))
+            !name.contains('.')
+                || [".localhost", ".local", ".internal", ".lan", ".home.arpa"].iter().any(|end| name.ends_with(end))
         }
         _ => guard::literal(url).is_some_and(|address| !guard::is_public(address)),
     }
@@ -117,6 +119,7 @@ mod tests {
             ("http://searxng:8080", true),
             ("http://10.0.0.5", true),
             ("http://gpu.lan", true),
+            ("http://gpu.home.arpa", true),
             ("https://example.org", false),
         ] {
             assert_eq!(is_nearby(&url.parse().unwrap()), nearby, "{url}");

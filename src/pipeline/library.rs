@@ -67,7 +67,7 @@ pub struct Library {
     extractor: Extractor,
     cache: Cache<Url, (Read, Freshness)>,
     parsing: Mutex<HashSet<Url>>,
-    seats: Semaphore,
+    permits: Semaphore,
     settings: FetchSettings,
 }
 
@@ -85,7 +85,7 @@ impl Library {
                 .eviction_policy(moka::policy::EvictionPolicy::lru())
                 .build(),
             parsing: Mutex::default(),
-            seats: Semaphore::new(MAX_READS),
+            permits: Semaphore::new(MAX_READS),
             settings: settings.clone(),
         })
     }
@@ -128,13 +128,13 @@ impl Library {
 
     async fn load(&self, url: &Url, known: Option<(Read, Freshness)>) -> Result<(Read, Freshness), ReadError> {
         let fetching = async {
-            let seat = self.seats.acquire().await;
+            let permit = self.permits.acquire().await;
             self.fetcher
                 .fetch(url, known.as_ref().map(|(read, freshness)| (&read.url, freshness)))
                 .await
-                .map(|download| (seat, download))
+                .map(|download| (permit, download))
         };
-        let (_seat, download) =
+        let (_permit, download) =
             tokio::time::timeout(self.settings.page_timeout, fetching).await.map_err(|_| FetchError::Timeout)??;
         let document = match (download.body, known) {
             (Some(body), _) => {

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::{Asking, Pipeline, Repair, Shelf, compose};
+use super::{Asking, Output, Pipeline, Repair, Shelf, steps::write};
 use crate::{
     chunk,
-    domain::{Answer, Draft, Event, Evidence, Metadata, Page, Progress, Source, Within},
+    domain::{Answer, Draft, Evidence, Metadata, Page, Progress, Source, Within},
     models::chat::{Chat, ChatError, Prompt},
     text::dates,
     write::{
@@ -44,12 +44,12 @@ pub(super) async fn rewritten(
     chat: Option<&Chat>,
     question: &str,
     earlier: &[Exchange],
-    emit: &(dyn Fn(Event) + Sync),
+    output: &Output<'_>,
 ) -> Option<String> {
     earlier.last()?;
     let mut reply = Vec::new();
     if let Some(chat) = chat {
-        emit(Event::Progress(Progress::Rewriting));
+        output.progress(Progress::Rewriting);
         reply = sentences(chat, &follow_up::prompt(question, earlier), REWRITING_PATIENCE).await;
     }
     follow_up::rewriting_in(&reply, question, earlier)
@@ -60,7 +60,7 @@ pub(super) async fn rewritten(
 /// A short reply, without any thinking. It is empty if the model fails or is slow.
 pub(super) async fn sentences(chat: &Chat, prompt: &Prompt, patience: Duration) -> Vec<String> {
     let reading = async {
-        let mut written = compose::written(chat.open(prompt).await.ok()?, 0, MOST_BYTES).boxed();
+        let mut written = write::written(chat.open(prompt).await.ok()?, 0, MOST_BYTES).boxed();
         let mut sentences = Vec::new();
         while sentences.len() < MOST_SENTENCES {
             match written.try_next().await {
@@ -84,7 +84,7 @@ pub(super) async fn whole_reply(
 ) -> Result<Vec<Draft>, ChatError> {
     let reading = async {
         let (mut written, mut drafts) =
-            (compose::written(chat.open(prompt).await?, sources, MOST_BYTES).boxed(), Vec::new());
+            (write::written(chat.open(prompt).await?, sources, MOST_BYTES).boxed(), Vec::new());
         while let Some(written) = written.try_next().await? {
             match written {
                 Written::Finished(draft) => drafts.push(draft),

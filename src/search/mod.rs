@@ -19,7 +19,7 @@ use self::{
 };
 use crate::{
     config::SearchSettings,
-    domain::{Focus, Hit, Notice, Problem},
+    domain::{Focus, Hit, Notice, NoticeCode, Problem},
     metrics, net,
 };
 
@@ -100,7 +100,9 @@ impl Searcher {
                         break;
                     }
                 }
-                Err(refusal) => outcome.notices.push(Notice::new("provider_resting", refusal.explain(&**provider))),
+                Err(refusal) => {
+                    outcome.notices.push(Notice::new(NoticeCode::ProviderResting, refusal.explain(&**provider)))
+                }
             }
         }
         if outcome.answers.is_empty() && !outcome.notices.is_empty() {

@@ -7,7 +7,7 @@ use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
 
 use crate::{
-    domain::{Focus, Hit, Recency},
+    domain::{Focus, Hit, Recency, privacy::SearchWords},
     net::DomainFilter,
     text::{self, dates, language::Language, terms},
 };
@@ -50,7 +50,7 @@ pub trait Provider: Send + Sync {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
-    pub words: String,
+    pub(super) words: String,
     pub language: Language,
     pub focus: Focus,
     pub recency: Option<Recency>,
@@ -59,7 +59,8 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn new(question: &str, count: usize) -> Self {
+    pub fn new(question: &SearchWords, count: usize) -> Self {
+        let question = question.as_str();
         let language = Language::of(question);
         Self {
             words: fitted(question),
@@ -69,6 +70,10 @@ impl Query {
             domains: DomainFilter::default(),
             count,
         }
+    }
+
+    pub fn words(&self) -> &str {
+        &self.words
     }
 
     /// For engines that want every word to match.
@@ -225,7 +230,12 @@ mod tests {
 
     #[test]
     fn a_long_message_is_searched_by_its_question() {
-        let query = Query::new(&format!("{}Why are there two tides a day?", "We sailed for a week. ".repeat(40)), 10);
+        let query = Query::new(
+            &SearchWords::fixed(
+                format!("{}Why are there two tides a day?", "We sailed for a week. ".repeat(40)).leak(),
+            ),
+            10,
+        );
         assert!(query.words.starts_with("Why are there two tides a day? We sailed"));
         assert!(query.words.len() <= MAX_QUERY_CHARS && query.words.split(' ').count() <= MAX_QUERY_WORDS);
     }

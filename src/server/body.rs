@@ -69,7 +69,7 @@ pub struct WithFiles<T> {
     pub fields: T,
     pub files: Vec<Upload>,
     /// Held for as long as the files are in memory.
-    pub _seat: Option<OwnedSemaphorePermit>,
+    pub _permit: Option<OwnedSemaphorePermit>,
 }
 
 impl<T: DeserializeOwned> FromRequest<Arc<Server>> for WithFiles<T> {
@@ -78,7 +78,11 @@ impl<T: DeserializeOwned> FromRequest<Arc<Server>> for WithFiles<T> {
     async fn from_request(request: Request, server: &Arc<Server>) -> Result<Self, Refusal> {
         let kind = request.headers().get(header::CONTENT_TYPE);
         if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
-            return Ok(Self { fields: Filled::from_request(request, server).await?.0, files: Vec::new(), _seat: None });
+            return Ok(Self {
+                fields: Filled::from_request(request, server).await?.0,
+                files: Vec::new(),
+                _permit: None,
+            });
         }
         let mut request = request;
         axum::extract::DefaultBodyLimit::max(MAX_UPLOAD_BYTES).apply(&mut request);
@@ -105,7 +109,7 @@ impl<T: DeserializeOwned> WithFiles<T> {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             _ => invalid(StatusCode::BAD_REQUEST, "The form did not arrive whole. Send it again."),
         };
-        let (mut fields, mut files, mut seat) = (Map::new(), Vec::new(), None);
+        let (mut fields, mut files, mut permit) = (Map::new(), Vec::new(), None);
         let mut room = server.app.settings.server.max_request_bytes;
         while let Some(mut part) = parts.next_field().await.map_err(broken)? {
             if fields.len() + files.len() >= MAX_PARTS {
@@ -113,9 +117,10 @@ impl<T: DeserializeOwned> WithFiles<T> {
             }
             // A file field with nothing chosen comes as a file with no name.
             if let Some(name) = part.file_name().filter(|name| !name.is_empty()).map(str::to_owned) {
-                if seat.is_none() {
-                    let waited = tokio::time::timeout(SEAT_PATIENCE, server.upload_seats.clone().acquire_owned()).await;
-                    seat = Some(waited.ok().and_then(Result::ok).ok_or(Refused::Busy)?);
+                if permit.is_none() {
+                    let waited =
+                        tokio::time::timeout(SEAT_PATIENCE, server.upload_permits.clone().acquire_owned()).await;
+                    permit = Some(waited.ok().and_then(Result::ok).ok_or(Refused::Busy)?);
                 }
                 files.push(Upload { name, bytes: (*part.bytes().await.map_err(broken)?).into() });
                 continue;
@@ -135,7 +140,7 @@ impl<T: DeserializeOwned> WithFiles<T> {
         }
         let fields =
             serde_json::from_value(Value::Object(fields)).map_err(|error| invalid(StatusCode::BAD_REQUEST, error))?;
-        Ok(Self { fields, files, _seat: seat })
+        Ok(Self { fields, files, _permit: permit })
     }
 }
 

@@ -7,7 +7,10 @@ use axum::{
 };
 use serde_json::json;
 
-use crate::{app::Refused, domain::Problem, store::StoreError};
+use crate::{
+    app::{Refused, StoreError},
+    domain::Problem,
+};
 
 #[derive(Clone)]
 pub struct Refusal {
@@ -43,7 +46,7 @@ impl From<Refused> for Refusal {
     fn from(refused: Refused) -> Self {
         let status = match refused {
             Refused::Invalid { .. } | Refused::Store(StoreError::Null) => StatusCode::BAD_REQUEST,
-            Refused::Unknown(_) => StatusCode::UNAUTHORIZED,
+            Refused::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
             Refused::Limited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Refused::NotFound(_) => StatusCode::NOT_FOUND,
             Refused::Forbidden(_) => StatusCode::FORBIDDEN,

@@ -131,7 +131,7 @@ fn best_passages(sources: &[Source]) -> Value {
 impl Tools {
     /// Reports its progress, and stops if the call is cancelled.
     async fn answer(&self, ask: Ask, context: RequestContext<RoleServer>) -> Result<Answer, Problem> {
-        let run = self.app.ask(&self.user, ask).await?;
+        let run = self.app.answers.ask(&self.user, ask).await?;
         let (_hang_up, mut events) = (run.stop_on_drop(), run.events(0).take_until(context.ct.cancelled()).boxed());
         while let Some((number, event)) = events.next().await {
             if let (Event::Progress(progress), Some(token)) = (event, context.meta.get_progress_token()) {
@@ -154,11 +154,11 @@ impl Tools {
             let mode = if asking.research { Mode::Research } else { Mode::Quick };
             let question =
                 Question { text: asking.question, scope: asking.filters.scope()?, mode, ..Question::default() };
-            let place = asking.thread.map_or(Place::NewThread, Place::After);
+            let place = asking.thread.map_or(Place::NewThread, |thread| Place::After(thread.into()));
             let answer = self.answer(Ask { question, place, is_for_an_agent: true, ..Ask::default() }, context).await?;
             let mut reply = super::compatible::verdicts(&answer);
             reply["sources"] = answer.sources.iter().filter(|source| answer.cites(source.n)).map(about).collect();
-            (reply["text"], reply["thread"]) = (answer.text.into(), answer.thread.into());
+            (reply["text"], reply["thread"]) = (answer.text.into(), answer.thread.to_string().into());
             Ok(reply)
         })
         .await
@@ -182,7 +182,7 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn read(&self, Parameters(Reading { url, offset }): Parameters<Reading>) -> CallToolResult {
         result(async {
-            let page = &self.app.read(&self.user, &url).await?.page;
+            let page = &self.app.tools.read(&self.user, &url).await?.page;
             let rest = &page.text[text::first_chars(&page.text, offset).len()..];
             let part = text::first_chars(rest, READ_CHARS);
             let next = (part.len() < rest.len()).then(|| offset + READ_CHARS);
@@ -195,7 +195,7 @@ impl Tools {
     /// Says whether some texts support a claim. The check is automatic, and can err.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn check(&self, Parameters(Checking { claim, sources }): Parameters<Checking>) -> CallToolResult {
-        result(async { Ok(json!(self.app.check(&self.user, &claim, sources).await?)) }).await
+        result(async { Ok(json!(self.app.tools.check(&self.user, &claim, sources).await?)) }).await
     }
 }
 

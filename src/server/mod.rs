@@ -50,7 +50,7 @@ struct Server {
     /// Names each load of a page whose island has taken over from its streamed HTML.
     takeovers: broadcast::Sender<String>,
     /// Each upload is held in memory while it is read.
-    upload_seats: Arc<Semaphore>,
+    upload_permits: Arc<Semaphore>,
 }
 
 type Shared = axum::extract::State<Arc<Server>>;
@@ -60,7 +60,7 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     let router = router(Arc::new(Server {
         app: app.clone(),
         takeovers: broadcast::Sender::new(256),
-        upload_seats: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+        upload_permits: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
     }));
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
@@ -90,12 +90,13 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
     closing.cancel();
     tracing::info!("stopping once the open answers have ended; interrupt again to end them now");
     tokio::select! {
-        () = app.drain() => {}
+        () = app.answers.drain() => {}
         () = interrupted() => {}
         () = tokio::time::sleep(app.settings.server.shutdown_timeout) => {}
     }
-    app.abandon();
-    let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { tokio::join!(app.drain(), connections.join_all()) }).await;
+    app.answers.abandon();
+    let _ =
+        tokio::time::timeout(SHUTDOWN_GRACE, async { tokio::join!(app.answers.drain(), connections.join_all()) }).await;
 }
 
 /// A browser comes here by opening the address that a form was sent to.

@@ -12,7 +12,7 @@ use axum::{
 use tracing::{Instrument, field::Empty};
 
 use super::{Shared, error::Refusal};
-use crate::{app::Refused, domain::User, metrics, store};
+use crate::{app, app::Refused, domain::User, metrics};
 
 const REQUEST_ID: &str = "x-request-id";
 
@@ -20,7 +20,7 @@ pub async fn observe(request: Request, next: Next) -> Response {
     let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok());
     let is_plain =
         |id: &&str| (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let id = given.filter(is_plain).map_or_else(|| store::new_id()[..12].to_owned(), str::to_owned);
+    let id = given.filter(is_plain).map_or_else(|| app::new_id()[..12].to_owned(), str::to_owned);
     let route = request.extensions().get::<MatchedPath>().map_or("none", MatchedPath::as_str).to_owned();
     let (method, started, span) =
         (request.method().clone(), Instant::now(), tracing::error_span!("request", id, user = Empty));

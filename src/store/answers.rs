@@ -18,7 +18,7 @@ const TURNS: &str = "SELECT a.id, a.thread, a.position, a.asked, a.beat, a.sugge
 
 /// What someone has asked of an answer that another process may be writing.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wish {
+pub enum Interruption {
     Stop = 1,
     AnswerNow = 2,
 }
@@ -68,12 +68,12 @@ impl Store {
         Ok(true)
     }
 
-    /// Records a heartbeat, and the events after the first `first`. A deleted answer is wished to stop.
-    pub async fn append(&self, id: &str, first: usize, events: &[Event]) -> Stored<Option<Wish>> {
+    /// Records a heartbeat, and the events after the first `first`. A deleted answer is told to stop.
+    pub async fn append(&self, id: &str, first: usize, events: &[Event]) -> Stored<Option<Interruption>> {
         let mut transaction = self.pool.begin().await?;
         let beat = query_scalar("UPDATE answers SET beat = $2 WHERE id = $1 RETURNING must_stop").bind(id).bind(now());
-        let wish: Option<i64> = beat.fetch_optional(&mut *transaction).await?;
-        if wish.is_some() && !events.is_empty() {
+        let interruption: Option<i64> = beat.fetch_optional(&mut *transaction).await?;
+        if interruption.is_some() && !events.is_empty() {
             query(
                 "INSERT INTO events (answer, first, batch) VALUES ($1, $2, $3) \
                  ON CONFLICT (answer, first) DO UPDATE SET batch = excluded.batch",
@@ -85,7 +85,9 @@ impl Store {
             .await?;
         }
         transaction.commit().await?;
-        Ok([Wish::Stop, Wish::AnswerNow].into_iter().find(|known| *known as i64 == wish.unwrap_or(Wish::Stop as i64)))
+        Ok([Interruption::Stop, Interruption::AnswerNow]
+            .into_iter()
+            .find(|known| *known as i64 == interruption.unwrap_or(Interruption::Stop as i64)))
     }
 
     /// The recorded events of an open answer, after the first `seen`.
@@ -96,9 +98,9 @@ impl Store {
         Ok(batches.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    pub async fn wish(&self, id: &str, wish: Wish) -> Stored<()> {
+    pub async fn interrupt(&self, id: &str, interruption: Interruption) -> Stored<()> {
         let update = query("UPDATE answers SET must_stop = $2 WHERE id = $1 AND must_stop <> 1");
-        update.bind(id).bind(wish as i64).execute(&self.pool).await?;
+        update.bind(id).bind(interruption as i64).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -113,7 +115,7 @@ impl Store {
         let mut transaction = self.pool.begin().await?;
         let saved =
             query("UPDATE answers SET answer = $2, words = $3, beat = NULL WHERE id = $1 AND COALESCE(beat, $5) <= $4")
-                .bind(&answer.id)
+                .bind(&*answer.id)
                 .bind(json(answer)?)
                 .bind(words.collect::<Vec<_>>().join(" "))
                 .bind(silent_since)
@@ -123,14 +125,14 @@ impl Store {
         if saved.rows_affected() == 0 {
             return Ok(false);
         }
-        query("DELETE FROM events WHERE answer = $1").bind(&answer.id).execute(&mut *transaction).await?;
+        query("DELETE FROM events WHERE answer = $1").bind(&*answer.id).execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(true)
     }
 
     pub async fn keep_suggestions(&self, answer: &Answer) -> Stored<()> {
         let update = query("UPDATE answers SET answer = $2, suggested = 1 WHERE id = $1");
-        update.bind(&answer.id).bind(json(answer)?).execute(&self.pool).await?;
+        update.bind(&*answer.id).bind(json(answer)?).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -144,11 +146,6 @@ impl Store {
     pub async fn turn(&self, user: &User, id: &str) -> Stored<Option<Turn>> {
         let select = query(AssertSqlSafe(format!("{TURNS} WHERE a.id = $1 AND t.owner = $2")));
         Ok(self.turns_in(select.bind(id).bind(&user.id).fetch_all(&self.pool).await?).await?.pop())
-    }
-
-    pub async fn shared_turn(&self, token: &str, id: &str) -> Stored<Option<Turn>> {
-        let select = query(AssertSqlSafe(format!("{TURNS} WHERE a.id = $1 AND t.share = $2 AND a.asked <= t.shared")));
-        Ok(self.turns_in(select.bind(id).bind(token).fetch_all(&self.pool).await?).await?.pop())
     }
 
     /// The latest version of the last `count` turns before a position, oldest first.
@@ -183,7 +180,8 @@ impl Store {
             let answer = match row.try_get::<Option<String>, _>("answer")? {
                 Some(answer) => serde_json::from_str(&answer)?,
                 None => {
-                    let (id, thread) = (row.try_get("id")?, row.try_get("thread")?);
+                    let (id, thread) =
+                        (row.try_get::<String, _>("id")?.into(), row.try_get::<String, _>("thread")?.into());
                     let open = Answer { id, thread, question: question.text.clone(), ..Answer::default() };
                     self.unless_interrupted(open, row.try_get("beat")?).await?
                 }

@@ -31,7 +31,7 @@ impl Store {
 
     pub async fn refresh(&self, known: &mut Collection) -> Stored<()> {
         if let Some(row) =
-            query("SELECT * FROM collections WHERE id = $1").bind(&known.id).fetch_optional(&self.pool).await?
+            query("SELECT * FROM collections WHERE id = $1").bind(&*known.id).fetch_optional(&self.pool).await?
         {
             *known = collection(&row)?;
         }
@@ -53,7 +53,8 @@ impl Store {
             "INSERT INTO collections (id, owner, name, folder, thread, local_only) VALUES ($1, $2, $3, $4, $5, $6) \
              ON CONFLICT DO NOTHING",
         );
-        let insert = insert.bind(&new.id).bind(&new.owner).bind(&new.name).bind(&new.folder).bind(&new.thread);
+        let insert =
+            insert.bind(&*new.id).bind(&new.owner).bind(&new.name).bind(&new.folder).bind(new.thread.as_deref());
         insert.bind(i64::from(new.local_only)).execute(&self.pool).await?;
         Ok(())
     }
@@ -118,11 +119,11 @@ impl Store {
 
 fn collection(row: &AnyRow) -> Stored<Collection> {
     Ok(Collection {
-        id: row.try_get("id")?,
+        id: row.try_get::<String, _>("id")?.into(),
         owner: row.try_get("owner")?,
         name: row.try_get("name")?,
         folder: row.try_get("folder")?,
-        thread: row.try_get("thread")?,
+        thread: row.try_get::<Option<String>, _>("thread")?.map(Into::into),
         local_only: row.try_get::<i64, _>("local_only")? != 0,
         problem: row.try_get("problem")?,
         is_multilingual: row.try_get::<i64, _>("multilingual")? != 0,

@@ -60,13 +60,13 @@ pub struct Probe {
 
 #[derive(Clone)]
 pub struct Found {
-    pub document: Arc<Place>,
+    pub document: Arc<DocumentRef>,
     pub passage: usize,
     /// BM25, or a cosine.
     pub score: f32,
 }
 
-pub struct Place {
+pub struct DocumentRef {
     pub id: String,
     pub collection: String,
     pub path: String,
@@ -81,7 +81,7 @@ pub struct Matches {
 }
 
 struct Indexed {
-    place: Arc<Place>,
+    place: Arc<DocumentRef>,
     embedder: String,
     entries: Vec<Entry>,
 }
@@ -148,13 +148,13 @@ impl Store {
 
     async fn loaded(&self, collection: &Collection) -> Stored<Arc<Loaded>> {
         let is_current = |loaded: &Arc<Loaded>| loaded.version >= collection.version;
-        if let Some(current) = self.index.loaded.get(&collection.id).filter(is_current) {
+        if let Some(current) = self.index.loaded.get(&*collection.id).filter(is_current) {
             return Ok(current);
         }
         let _turn = self.index.loading.lock().await;
-        let mut loaded = Arc::unwrap_or_clone(self.index.loaded.get(&collection.id).unwrap_or_default());
+        let mut loaded = Arc::unwrap_or_clone(self.index.loaded.get(&*collection.id).unwrap_or_default());
         if collection.removed > loaded.version {
-            let ids = query_scalar("SELECT id FROM documents WHERE collection = $1").bind(&collection.id);
+            let ids = query_scalar("SELECT id FROM documents WHERE collection = $1").bind(&*collection.id);
             let ids: HashSet<String> = ids.fetch_all(&self.pool).await?.into_iter().collect();
             loaded.documents.retain(|id, _| ids.contains(id));
         }
@@ -162,15 +162,15 @@ impl Store {
             "SELECT id, path, stamp, embedder, entries FROM documents d JOIN entries ON d.id = document \
              WHERE collection = $1 AND version > $2 AND stamp LIKE $3",
         );
-        let mut changed = changed.bind(&collection.id).bind(loaded.version).bind(stamp('%')).fetch(&self.pool);
+        let mut changed = changed.bind(&*collection.id).bind(loaded.version).bind(stamp('%')).fetch(&self.pool);
         while let Some((id, path, stamp, embedder, entries)) = changed.try_next().await? {
-            let place = Arc::new(Place { id: id.clone(), collection: collection.id.clone(), path, stamp });
+            let place = Arc::new(DocumentRef { id: id.clone(), collection: collection.id.to_string(), path, stamp });
             loaded
                 .documents
                 .insert(id, Arc::new(Indexed { place, embedder, entries: postcard::from_bytes(&entries)? }));
         }
         let loaded = Arc::new(Loaded { version: loaded.version.max(collection.version), ..loaded });
-        self.index.loaded.insert(collection.id.clone(), loaded.clone());
+        self.index.loaded.insert(collection.id.to_string(), loaded.clone());
         Ok(loaded)
     }
 }

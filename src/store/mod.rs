@@ -27,9 +27,9 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-pub use answers::{Opening, Wish, title_for};
+pub use answers::{Interruption, Opening, title_for};
 pub use documents::{File, stamp};
-pub use index::{Matches, Place, Probe, quantised};
+pub use index::{DocumentRef, Matches, Probe, quantised};
 
 pub use spending::rest_of_today;
 
@@ -166,6 +166,14 @@ impl Store {
             Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer),
             Err(error) => Err(StoreError::Failed(error.to_string())),
         }
+    }
+
+    /// Empties the write-ahead log, in which deleted rows would stay readable.
+    pub async fn scrub(&self) -> Stored<()> {
+        if !self.is_shared {
+            sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
+        }
+        Ok(())
     }
 
     /// Folds the write-ahead log into the database's file.

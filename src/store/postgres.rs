@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sqlx::{Any, AssertSqlSafe, Transaction, query, query_as};
 
 use super::{
-    Matches, Place, Probe, Store, Stored,
+    DocumentRef, Matches, Probe, Store, Stored,
     index::{Entry, Found},
 };
 use crate::domain::Collection;
@@ -44,7 +44,7 @@ pub(super) async fn write_passages(
 
 impl Store {
     pub(super) async fn search_postgres(&self, collections: &[Collection], probe: &Probe) -> Stored<Matches> {
-        let ids = collections.iter().map(|collection| collection.id.as_str()).collect::<Vec<_>>().join(" ");
+        let ids = collections.iter().map(|collection| &*collection.id).collect::<Vec<_>>().join(" ");
         // PostgreSQL's own ranking knows nothing of a word's rarity, so that is summed here.
         let by_words = query_as(AssertSqlSafe(format!(
             "WITH held AS (SELECT term, h.* FROM unnest(string_to_array($3, ' ')) term, LATERAL (SELECT document, number \
@@ -75,7 +75,7 @@ impl Store {
 fn best_first(mut rows: Vec<Row>) -> Vec<Found> {
     rows.sort_by(|a, b| b.5.total_cmp(&a.5));
     let found = |(id, collection, path, stamp, passage, score): Row| Found {
-        document: Arc::new(Place { id, collection, path, stamp }),
+        document: Arc::new(DocumentRef { id, collection, path, stamp }),
         passage: passage as usize,
         score: score as f32,
     };

@@ -18,15 +18,17 @@ impl Store {
             select.bind(id).bind(&user.id).fetch_optional(&self.pool).await?;
         let Some((title, token, shared)) = found else { return Ok(None) };
         let share = token.zip(shared).map(|(token, until)| Share { token, until: time(until) });
-        Ok(Some(Thread { id: id.to_owned(), title, share, turns: self.turns_until(id, i64::MAX).await? }))
+        Ok(Some(Thread { id: id.to_owned().into(), title, share, turns: self.turns_until(id, i64::MAX).await? }))
     }
 
-    /// The thread as it was when it was shared.
+    /// The thread as it was when it was shared, unless its owner is disabled.
     pub async fn shared_thread(&self, token: &str) -> Stored<Option<Thread>> {
-        let select = query_as("SELECT id, title, shared FROM threads WHERE share = $1");
+        let select = query_as(
+            "SELECT id, title, shared FROM threads WHERE share = $1 AND owner NOT IN (SELECT id FROM users WHERE disabled <> 0)",
+        );
         let found: Option<(String, String, i64)> = select.bind(token).fetch_optional(&self.pool).await?;
         let Some((id, title, until)) = found else { return Ok(None) };
-        Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id, title, share: None }))
+        Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id: id.into(), title, share: None }))
     }
 
     /// The latest threads that were last added to before `before`, and hold every word of `search`.
@@ -47,7 +49,7 @@ impl Store {
         let select = words.iter().fold(select, |select, word| select.bind(format!("%{word}%")));
         let rows: Vec<(String, String, i64, Option<String>, i64)> = select.fetch_all(&self.pool).await?;
         let summaries = rows.into_iter().map(|(id, title, updated, share, questions)| ThreadSummary {
-            id,
+            id: id.into(),
             title,
             updated: time(updated),
             is_shared: share.is_some(),

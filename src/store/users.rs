@@ -12,6 +12,7 @@ use crate::domain::{Account, User};
 type Row = (String, String, Option<String>, i64, i64);
 
 const ACCOUNTS: &str = "SELECT u.id, u.name, u.password, u.admin, u.disabled FROM users u";
+const END_SESSIONS: &str = "DELETE FROM credentials WHERE member = $1 AND name IS NULL";
 const OWNED: [&str; 5] = ["threads", "collections", "instructions", "saved_sets", "spending"];
 
 /// A secret has 244 random bits, so a plain hash is as good as a slow one.
@@ -70,6 +71,9 @@ impl Store {
     pub async fn set_standing(&self, id: &str, is_admin: bool, is_disabled: bool) -> Stored<()> {
         let update = query("UPDATE users SET admin = $2, disabled = $3 WHERE id = $1");
         update.bind(id).bind(i64::from(is_admin)).bind(i64::from(is_disabled)).execute(&self.pool).await?;
+        if is_disabled {
+            query(END_SESSIONS).bind(id).execute(&self.pool).await?;
+        }
         self.give_unowned_to_first_admin().await
     }
 
@@ -81,7 +85,7 @@ impl Store {
             .bind(password)
             .execute(&mut *transaction)
             .await?;
-        query("DELETE FROM credentials WHERE member = $1 AND name IS NULL").bind(id).execute(&mut *transaction).await?;
+        query(END_SESSIONS).bind(id).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

@@ -102,7 +102,7 @@ pub fn coverage(wanted: &HashSet<u32>, present: &HashSet<u32>) -> f32 {
     wanted.intersection(present).count() as f32 / wanted.len().max(1) as f32
 }
 
-/// Stable within one run of the program only.
+/// It may change with the compiler, so what stores one must survive that.
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

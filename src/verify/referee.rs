@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{figures, mismatch};
 use crate::{
-    domain::{Document, Evidence, Sentence, Verdict},
+    domain::{Document, Evidence, Sentence, Verdict, privacy::Reach},
     models::chat::Prompt,
     text::{self, quoting, terms},
     write::prompt,
@@ -37,7 +37,7 @@ pub fn prompt(doubted: &[Sentence], sources: &[Evidence]) -> Prompt {
         let _ =
             writeln!(user, "{number}. {} {cited}", prompt::as_data(&text::shortened(&sentence.text, SENTENCE_CHARS)));
     }
-    Prompt { system: RULES.to_owned(), user }
+    Prompt { system: RULES.to_owned(), user, reach: Reach::of(sources) }
 }
 
 /// The sentences whose marks the reply changes.

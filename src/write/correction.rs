@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::prompt;
 use crate::{
-    domain::{Draft, Evidence, Part, Sentence},
+    domain::{Draft, Evidence, Part, Sentence, privacy::Reach},
     models::chat::Prompt,
 };
 
@@ -28,7 +28,7 @@ pub fn prompt(question: &str, header: Option<&str>, sentence: &Sentence, sources
     let (markdown, doubt) = (sentence.markdown(), sentence.reason.as_deref().unwrap_or_default());
     let words = &markdown[opening(&markdown).len()..];
     let task = format!("The question was: {question}\n{header}The sentence: {words}\nThe doubt: {doubt}");
-    Prompt { system: RULES.to_owned(), user: format!("{given}\n{}", prompt::as_data(&task)) }
+    Prompt { system: RULES.to_owned(), user: format!("{given}\n{}", prompt::as_data(&task)), reach: Reach::of(sources) }
 }
 
 fn opening(markdown: &str) -> &str {

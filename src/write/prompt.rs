@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::follow_up::{self, Exchange};
 use crate::{
-    domain::{Evidence, Length, Origin},
+    domain::{Evidence, Length, Origin, privacy::Reach},
     models::chat::Prompt,
     text::{self, dates, language::Language, quoting, tokens},
 };
@@ -82,7 +82,7 @@ impl Brief<'_> {
             "" => RULES.to_owned(),
             instructions => format!("{RULES}\n\nThe reader's own instructions:\n{instructions}"),
         };
-        Prompt { system, user }
+        Prompt { system, user, reach: Reach::of(sources).min(follow_up::reach(self.earlier)) }
     }
 
     /// The size of the prompt with no sources.

@@ -56,7 +56,7 @@ fn unnumbered(heading: &str) -> &str {
 pub fn prompt(answer: &Answer) -> Prompt {
     let question = text::shortened(answer.rewritten.as_ref().unwrap_or(&answer.question), 600);
     let user = format!("Question: {question}\nAnswer: {}", text::shortened(&answer.plain_text(), 1200));
-    Prompt { system: RULES.to_owned(), user }
+    Prompt { system: RULES.to_owned(), user, reach: answer.reach() }
 }
 
 /// The model's questions, filled up with those that the answer has.

@@ -102,6 +102,7 @@ async function startIbid(t, web, settings) {
     IBID_LLM_URL: `${web.url}/v1`,
     IBID_LLM_MODEL: "scripted",
     IBID_LLM_TOKEN_TIMEOUT: "300",
+    IBID_SECOND_OPINION_TIMEOUT: "300",
     ...settings,
   };
   const program = spawn(process.env.IBID_PROGRAM, ["serve"], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });

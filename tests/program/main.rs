@@ -22,6 +22,7 @@ mod model_files;
 mod operations;
 mod page_faults;
 mod permissions;
+mod privacy;
 mod prompts;
 mod providers;
 mod research;

@@ -98,7 +98,8 @@ async fn every_route_refuses_the_wrong_user() {
     for (field, value) in [("thread", json!(thread)), ("replaces", json!(id)), ("collections", json!([collection]))] {
         let response =
             intruder.post("/api/v1/ask").json(&json!({"question": QUESTION, field: value})).send().await.unwrap();
-        assert!(response.status().is_client_error(), "{field}");
+        let code = response.json::<serde_json::Value>().await.unwrap()["error"]["code"].take();
+        assert_eq!(code, if field == "collections" { "unknown_collection" } else { "not_found" }, "{field}");
     }
     assert_eq!(intruder.submit("/answers", &[("q", QUESTION), ("after", id)]).await.status(), 404);
     assert_eq!(state().await, before);

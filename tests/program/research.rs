@@ -125,17 +125,18 @@ async fn the_report_ends_with_where_sources_disagree() {
 
 #[tokio::test]
 async fn each_budget_ends_the_work_and_says_so() {
-    for (setting, value, notice) in [
-        ("IBID_RESEARCH_ROUNDS", "1", ""),
-        ("IBID_RESEARCH_PAGES", "1", "IBID_RESEARCH_PAGES"),
-        ("IBID_RESEARCH_TIMEOUT", "0.001", "IBID_RESEARCH_TIMEOUT"),
-        ("IBID_RESEARCH_TOKENS", "100", "IBID_RESEARCH_TOKENS"),
+    for (setting, value, is_noticed) in [
+        ("IBID_RESEARCH_ROUNDS", "1", false),
+        ("IBID_RESEARCH_PAGES", "1", true),
+        ("IBID_RESEARCH_TIMEOUT", "0.001", true),
+        ("IBID_RESEARCH_TOKENS", "100", true),
     ] {
         let (web, ibid) = tides_with_model(&[(setting, value)]).await;
         two_steps(&web);
         researcher(&web);
         let answer = ibid.ask_with(research(TWO_STEPS)).await;
-        assert_has(&answer["notices"], notice);
+        assert_eq!(answer["notices"].to_string().contains("IBID_RESEARCH"), is_noticed, "{setting}");
+        assert_eq!(answer["notices"].to_string().contains(setting), is_noticed, "{setting}");
         assert_has(&answer["text"], "Ada Finch");
         let saved = if setting.ends_with("TOKENS") { chat::PATH } else { "/life" };
         assert!(web.requests(saved).is_empty(), "{setting}");

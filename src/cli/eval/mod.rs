@@ -18,7 +18,7 @@ use super::{Failure, Outcome};
 use crate::{
     app::{Ask, Place},
     config::Settings,
-    domain::Question,
+    domain::{NoticeCode, Question},
     text,
 };
 
@@ -59,7 +59,8 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let app = super::open(settings).await?;
     // All are checked before any is asked, so that a late mistake does not waste a long run.
     let checked = cases.iter().map(|case| {
-        app.checked(Question { text: case.question.clone(), ..Question::default() })
+        app.answers
+            .checked(Question { text: case.question.clone(), ..Question::default() })
             .map_err(|refused| wrong(&file, format!("line {}: {refused}", case.line)))
     });
     let questions: Vec<Question> = checked.collect::<Result<_, _>>()?;
@@ -68,13 +69,16 @@ pub async fn run(settings: Settings, Arguments { file, json, compare, require }:
     let (total, mut scores) = (cases.len(), Vec::new());
     for (case, question) in cases.into_iter().zip(questions) {
         let started = Instant::now();
-        let run = app.ask(&app.operator().await?, Ask { question, place: Place::Private, ..Ask::default() }).await?;
+        let run = app
+            .answers
+            .ask(&app.accounts.operator().await?, Ask { question, place: Place::Private, ..Ask::default() })
+            .await?;
         let answer = run.finished().await;
-        app.delete(&app.operator().await?, &run.thread).await?;
+        app.threads.delete(&app.accounts.operator().await?, &run.thread).await?;
         answer
             .notices
             .iter()
-            .filter(|notice| notice.code != "not_in_sources")
+            .filter(|notice| notice.code != NoticeCode::NotInSources)
             .for_each(|notice| eprintln!("note: {}", notice.message));
         let scored = Scored::new(case, answer, started.elapsed().as_secs_f64());
         eprintln!("{:>3}/{total} {:<8} {}", scores.len() + 1, scored.outcome(), text::shortened(&scored.question, 90));

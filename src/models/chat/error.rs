@@ -19,6 +19,8 @@ static WINDOW: LazyLock<Regex> =
 
 #[derive(Debug, thiserror::Error)]
 pub enum ChatError {
+    #[error("These documents may not go to a hosted model. Choose a local one, or none.")]
+    Barred,
     #[error("The model's server could not be reached ({0}). Check that it is running at IBID_LLM_URL.")]
     Unreachable(String),
     #[error("The model's server answered {status} ({message}). {}", advice(*status))]

@@ -24,11 +24,15 @@ use url::Url;
 
 pub use error::ChatError;
 
-use crate::{config::ChatSettings, domain::Usage, metrics, net, text::tokens};
+use crate::{
+    config::ChatSettings,
+    domain::{Usage, privacy::Reach},
+    metrics, net,
+    text::tokens,
+};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
-const LOCAL_ENDINGS: [&str; 5] = [".localhost", ".local", ".internal", ".lan", ".home.arpa"];
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Thinking included. It ends a model that loops for ever.
 const MAX_REPLY_BYTES: usize = 400_000;
@@ -36,6 +40,8 @@ const MAX_REPLY_BYTES: usize = 400_000;
 pub struct Prompt {
     pub system: String,
     pub user: String,
+    /// The least of those of the texts in it.
+    pub reach: Reach,
 }
 
 impl Prompt {
@@ -54,6 +60,7 @@ pub struct Chat {
     http: reqwest::Client,
     settings: ChatSettings,
     pub model: String,
+    has_proxy: bool,
     /// The window in tokens, lowered when the server says that it is smaller.
     context: AtomicUsize,
     refuses_temperature: AtomicBool,
@@ -62,14 +69,15 @@ pub struct Chat {
 
 impl Chat {
     /// One for each configured model.
-    pub fn all(settings: &ChatSettings, http: &reqwest::Client) -> Result<Vec<Self>, String> {
+    pub fn all(settings: &ChatSettings, http: &reqwest::Client, has_proxy: bool) -> Result<Vec<Self>, String> {
         let models: Vec<_> =
             settings.llm_model.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
         match (&settings.llm_url, models.is_empty()) {
             (None, true) => Ok(Vec::new()),
-            (Some(base), false) => {
-                models.into_iter().map(|model| Self::new(base, model.to_owned(), settings, http.clone())).collect()
-            }
+            (Some(base), false) => models
+                .into_iter()
+                .map(|model| Self::new(base, model.to_owned(), settings, http.clone(), has_proxy))
+                .collect(),
             (Some(_), true) => Err("IBID_LLM_URL is set, so set IBID_LLM_MODEL to the model's name too".to_owned()),
             (None, false) => {
                 Err("IBID_LLM_MODEL is set, so set IBID_LLM_URL too, such as http://localhost:11434/v1".to_owned())
@@ -77,7 +85,13 @@ impl Chat {
         }
     }
 
-    fn new(base: &Url, model: String, settings: &ChatSettings, http: reqwest::Client) -> Result<Self, String> {
+    fn new(
+        base: &Url,
+        model: String,
+        settings: &ChatSettings,
+        http: reqwest::Client,
+        has_proxy: bool,
+    ) -> Result<Self, String> {
         let client =
             Client::build(http.clone(), Endpoint::new(base, settings)?).with_http_service(tower::service_fn({
                 let http = http.clone();
@@ -87,6 +101,7 @@ impl Chat {
             client,
             http,
             model,
+            has_proxy,
             context: AtomicUsize::new(settings.llm_context),
             settings: settings.clone(),
             refuses_temperature: AtomicBool::new(false),
@@ -102,14 +117,12 @@ impl Chat {
         self.client.config().base.host_str().unwrap_or_default()
     }
 
-    /// Whether prompts leave the user's own network.
-    pub fn is_hosted(&self) -> bool {
-        let is_local_name =
-            |name: &str| !name.contains('.') || LOCAL_ENDINGS.iter().any(|ending| name.ends_with(ending));
-        let by_address =
-            || net::literal(&self.client.config().base).map_or(!is_local_name(self.host()), net::is_public);
+    /// The reach that a text must have to be sent to it.
+    pub fn needs(&self) -> Reach {
+        let is_nearby = net::is_nearby(&self.client.config().base);
         // Ollama relays models with such names to its own servers.
-        self.settings.llm_hosted.unwrap_or_else(|| self.model.ends_with("cloud") || by_address())
+        let is_hosted = self.settings.llm_hosted.unwrap_or(self.model.ends_with("cloud") || !is_nearby);
+        if is_hosted || (self.has_proxy && !is_nearby) { Reach::AnyModel } else { Reach::OwnNetwork }
     }
 
     /// What went wrong, and which setting to look at.
@@ -119,6 +132,9 @@ impl Chat {
 
     /// Waits for the first token, retrying what a retry can mend. Dropping the reply closes the call.
     pub async fn open(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
+        if prompt.reach < self.needs() {
+            return Err(ChatError::Barred);
+        }
         let (started, opened) = (Instant::now(), self.open_with_retries(prompt).await);
         // A server's own words may quote the prompt, so only the kind of failure is kept.
         let kind = |error: &ChatError| {

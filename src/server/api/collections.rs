@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     app::{App, NewCollection, Refused, Uploaded},
-    domain::{Collection, DocumentSummary, Totals, User},
+    domain::{Collection, CollectionId, DocumentSummary, ThreadId, Totals, User},
     server::{
         Shared,
         body::{Filled, NoFields, Sent, WithFiles},
@@ -30,12 +30,8 @@ pub struct CollectionState {
 }
 
 async fn described(app: &App, user: &User, collection: Collection) -> Result<CollectionState, Refusal> {
-    let shared_with = Some(app.store.grants(&collection.id).await?).filter(|_| collection.owner == user.id);
-    Ok(CollectionState {
-        totals: app.store_of(&collection.id).await?.totals(&collection.id).await?,
-        collection,
-        shared_with,
-    })
+    let shared_with = app.collections.grantees(user, &collection).await?;
+    Ok(CollectionState { totals: app.collections.totals(&collection).await?, collection, shared_with })
 }
 
 /// List the collections that you may search
@@ -45,7 +41,7 @@ async fn described(app: &App, user: &User, collection: Collection) -> Result<Col
 )]
 pub async fn list(State(server): Shared, user: User) -> Result<Json<Vec<CollectionState>>, Refusal> {
     let mut all = Vec::new();
-    for collection in server.app.collections(&user).await? {
+    for collection in server.app.collections.list(&user).await? {
         all.push(described(&server.app, &user, collection).await?);
     }
     Ok(Json(all))
@@ -72,7 +68,7 @@ pub async fn create(
     Sent(new): Sent<CollectionDraft>,
 ) -> Result<(StatusCode, Json<CollectionState>), Refusal> {
     let new = NewCollection { name: new.name, folder: new.folder, local_only: new.local_only.unwrap_or(false) };
-    Ok((StatusCode::CREATED, Json(described(&server.app, &user, server.app.add_collection(&user, new).await?).await?)))
+    Ok((StatusCode::CREATED, Json(described(&server.app, &user, server.app.collections.add(&user, new).await?).await?)))
 }
 
 /// Get a collection
@@ -81,8 +77,12 @@ pub async fn create(
     params(("id" = String, Path)),
     responses((status = 200, body = CollectionState)),
 )]
-pub async fn show(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<CollectionState>, Refusal> {
-    Ok(Json(described(&server.app, &user, server.app.collection(&user, &id).await?).await?))
+pub async fn show(
+    State(server): Shared,
+    user: User,
+    Path(id): Path<CollectionId>,
+) -> Result<Json<CollectionState>, Refusal> {
+    Ok(Json(described(&server.app, &user, server.app.collections.get(&user, &id).await?).await?))
 }
 
 #[derive(Deserialize, utoipa::ToSchema)]
@@ -103,13 +103,13 @@ pub struct CollectionChange {
 pub async fn change(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<CollectionId>,
     Sent(change): Sent<CollectionChange>,
 ) -> Result<Json<CollectionState>, Refusal> {
-    let changed = server.app.change_collection(&user, &id, change.name.as_deref(), change.local_only).await?;
+    let changed = server.app.collections.change(&user, &id, change.name.as_deref(), change.local_only).await?;
     // Last, so that a refused request shares nothing.
     if let Some(with) = &change.shared_with {
-        server.app.share_collection(&user, &id, with).await?;
+        server.app.collections.share(&user, &id, with).await?;
     }
     Ok(Json(described(&server.app, &user, changed).await?))
 }
@@ -120,8 +120,8 @@ pub async fn change(
     params(("id" = String, Path)),
     responses((status = 204)),
 )]
-pub async fn delete(State(server): Shared, user: User, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
-    server.app.delete_collection(&user, &id).await?;
+pub async fn delete(State(server): Shared, user: User, Path(id): Path<CollectionId>) -> Result<StatusCode, Refusal> {
+    server.app.collections.delete(&user, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -139,11 +139,10 @@ pub struct Paging {
 pub async fn documents(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<CollectionId>,
     Filled(paging): Filled<Paging>,
 ) -> Result<Json<Vec<DocumentSummary>>, Refusal> {
-    server.app.collection(&user, &id).await?;
-    Ok(Json(server.app.store_of(&id).await?.documents(&id, paging.skip.unwrap_or(0), PAGE_SIZE).await?))
+    Ok(Json(server.app.collections.documents(&user, &id, paging.skip.unwrap_or(0), PAGE_SIZE).await?))
 }
 
 /// The body of an upload, as `WithFiles` reads it.
@@ -171,11 +170,11 @@ fn require_files(form: &WithFiles<NoFields>) -> Result<(), Refused> {
 pub async fn upload(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<CollectionId>,
     form: WithFiles<NoFields>,
 ) -> Result<Json<Vec<Uploaded>>, Refusal> {
     require_files(&form)?;
-    Ok(Json(server.app.upload(&user, &id, form.files).await?))
+    Ok(Json(server.app.collections.upload(&user, &id, form.files).await?))
 }
 
 /// Attach files to a thread
@@ -188,11 +187,11 @@ pub async fn upload(
 pub async fn attach(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<ThreadId>,
     form: WithFiles<NoFields>,
 ) -> Result<Json<Vec<Uploaded>>, Refusal> {
     require_files(&form)?;
-    Ok(Json(server.app.attach(&user, &id, form.files).await?))
+    Ok(Json(server.app.collections.attach(&user, &id, form.files).await?))
 }
 
 /// Remove an upload
@@ -204,8 +203,8 @@ pub async fn attach(
 pub async fn remove(
     State(server): Shared,
     user: User,
-    Path((id, path)): Path<(String, String)>,
+    Path((id, path)): Path<(CollectionId, String)>,
 ) -> Result<StatusCode, Refusal> {
-    server.app.remove_document(&user, &id, &path).await?;
+    server.app.collections.remove_document(&user, &id, &path).await?;
     Ok(StatusCode::NO_CONTENT)
 }

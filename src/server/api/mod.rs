@@ -24,9 +24,8 @@ pub use document::document;
 
 use super::{Server, Shared, UNBUFFERED, body::Sent, error::Refusal};
 use crate::{
-    app::{self, Place, Refused},
-    domain::{Answer, Event, Focus, Length, Mode, Question, Recency, Scope, Thread, User, Within},
-    store::Wish,
+    app::{self, Interruption, Place, Refused},
+    domain::{Answer, AnswerId, Event, Focus, Length, Mode, Question, Recency, Scope, ThreadId, User, Within},
     verify::Check,
 };
 
@@ -52,7 +51,7 @@ pub fn router() -> Router<Arc<Server>> {
 pub struct Ask {
     question: String,
     /// Follows up in this thread. Controls are not carried over.
-    thread: Option<String>,
+    thread: Option<ThreadId>,
     mode: Option<Mode>,
     focus: Option<Focus>,
     recency: Option<Recency>,
@@ -76,7 +75,7 @@ pub struct Ask {
     /// The addresses of sources to leave out.
     without: Option<Vec<String>>,
     /// An answer, of whose turn this becomes a new version.
-    replaces: Option<String>,
+    replaces: Option<AnswerId>,
     /// Starts a thread that is not kept.
     private: Option<bool>,
     /// Sends server-sent events.
@@ -93,18 +92,15 @@ pub struct Ask {
 )]
 pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Result<Response, Refusal> {
     let place = match (ask.replaces, ask.thread, ask.private) {
-        (Some(id), _, Some(true)) | (_, Some(id), Some(true)) if !Thread::is_private(&id) => {
-            return Err(Refused::invalid(
-                "invalid_request",
-                "This thread is stored. Leave out `private`, or start a new one.",
-            )
-            .into());
-        }
         (Some(answer), ..) => Place::InsteadOf(answer),
         (_, Some(thread), _) => Place::After(thread),
         (.., Some(true)) => Place::Private,
         _ => Place::NewThread,
     };
+    if ask.private == Some(true) && !place.is_private() {
+        let message = "This thread is stored. Leave out `private`, or start a new one.";
+        return Err(Refused::invalid("invalid_request", message).into());
+    }
     let scope = Scope {
         focus: ask.focus.unwrap_or_default(),
         recency: ask.recency,
@@ -118,7 +114,7 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
     let (length, without) = (ask.length.unwrap_or_default(), ask.without.unwrap_or_default());
     let question =
         Question { text: ask.question, scope, mode: ask.mode.unwrap_or_default(), model: ask.model, length, without };
-    let run = server.app.ask(&user, app::Ask { question, set: ask.set, place, ..app::Ask::default() }).await?;
+    let run = server.app.answers.ask(&user, app::Ask { question, set: ask.set, place, ..app::Ask::default() }).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));
@@ -139,13 +135,13 @@ pub async fn check(
     user: User,
     Sent(Claim { claim, sources }): Sent<Claim>,
 ) -> Result<Json<Check>, Refusal> {
-    Ok(Json(server.app.check(&user, &claim, sources).await?))
+    Ok(Json(server.app.tools.check(&user, &claim, sources).await?))
 }
 
 /// Get an answer, as far as it has been written
 #[utoipa::path(get, path = "/answers/{id}", params(("id" = String, Path)), responses((status = 200, body = Answer)))]
-pub async fn answer(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    Ok(Json(server.app.follow(&user, &id).await?.answer()))
+pub async fn answer(State(server): Shared, user: User, Path(id): Path<AnswerId>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(server.app.answers.follow(&user, &id).await?.answer()))
 }
 
 /// Follow or resume an answer's events
@@ -157,11 +153,11 @@ pub async fn answer(State(server): Shared, user: User, Path(id): Path<String>) -
 pub async fn events(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<AnswerId>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
-    let run = server.app.follow(&user, &id).await?;
+    let run = server.app.answers.follow(&user, &id).await?;
     if let Some(page) = query.as_deref().and_then(|query| query.strip_prefix("page=")) {
         let _ = server.takeovers.send(crate::text::first_chars(page, 64).to_owned());
     }
@@ -185,10 +181,10 @@ pub struct Flagged {
 pub async fn repair(
     State(server): Shared,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<AnswerId>,
     Sent(Flagged { sentence }): Sent<Flagged>,
 ) -> Result<Json<Answer>, Refusal> {
-    let run = server.app.repair(&user, &id, sentence).await?;
+    let run = server.app.answers.repair(&user, &id, sentence).await?;
     let _hang_up = run.stop_on_drop();
     Ok(Json(run.finished().await))
 }
@@ -199,8 +195,8 @@ pub async fn repair(
     params(("id" = String, Path)),
     responses((status = 200, body = Answer)),
 )]
-pub async fn stop(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    Ok(Json(server.app.wish(&user, &id, Wish::Stop).await?.finished().await))
+pub async fn stop(State(server): Shared, user: User, Path(id): Path<AnswerId>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(server.app.answers.interrupt(&user, &id, Interruption::Stop).await?.finished().await))
 }
 
 /// Make research write from what it has
@@ -209,8 +205,8 @@ pub async fn stop(State(server): Shared, user: User, Path(id): Path<String>) -> 
     params(("id" = String, Path)),
     responses((status = 200, body = Answer)),
 )]
-pub async fn answer_now(State(server): Shared, user: User, Path(id): Path<String>) -> Result<Json<Answer>, Refusal> {
-    Ok(Json(server.app.wish(&user, &id, Wish::AnswerNow).await?.answer()))
+pub async fn answer_now(State(server): Shared, user: User, Path(id): Path<AnswerId>) -> Result<Json<Answer>, Refusal> {
+    Ok(Json(server.app.answers.interrupt(&user, &id, Interruption::AnswerNow).await?.answer()))
 }
 
 pub async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {

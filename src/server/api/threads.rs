@@ -10,7 +10,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    domain::{ThreadSummary, User},
+    domain::{ThreadId, ThreadSummary, User},
     export::ThreadRecord,
     server::{
         Shared,
@@ -44,7 +44,7 @@ pub async fn list(
     Filled(Listing { q, before }): Filled<Listing>,
 ) -> Result<Json<Vec<ThreadSummary>>, Refusal> {
     let before = before.map_or(i64::MAX, Timestamp::as_microsecond);
-    Ok(Json(server.app.store.threads(&user, &q.unwrap_or_default(), before, PAGE_SIZE).await?))
+    Ok(Json(server.app.threads.list(&user, &q.unwrap_or_default(), before, PAGE_SIZE).await?))
 }
 
 /// Get a thread with all its answers
@@ -57,9 +57,9 @@ pub async fn show(
     State(server): Shared,
     site: Site,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<ThreadId>,
 ) -> Result<Json<ThreadRecord>, Refusal> {
-    let thread = server.app.thread(&user, &id).await?;
+    let thread = server.app.threads.get(&user, &id).await?;
     let share_link = thread.share.as_ref().map(|share| format!("{}/shared/{}", site.url, share.token));
     Ok(Json(ThreadRecord { share_link, ..ThreadRecord::of(&thread) }))
 }
@@ -82,14 +82,14 @@ pub async fn change(
     State(server): Shared,
     site: Site,
     user: User,
-    Path(id): Path<String>,
+    Path(id): Path<ThreadId>,
     Sent(change): Sent<ThreadChange>,
 ) -> Result<Json<ThreadRecord>, Refusal> {
     if let Some(title) = &change.title {
-        server.app.rename(&user, &id, title).await?;
+        server.app.threads.rename(&user, &id, title).await?;
     }
     if let Some(is_shared) = change.shared {
-        server.app.set_shared(&user, &id, is_shared).await?;
+        server.app.threads.set_shared(&user, &id, is_shared).await?;
     }
     show(State(server), site, user, Path(id)).await
 }
@@ -100,7 +100,7 @@ pub async fn change(
     params(("id" = String, Path)),
     responses((status = 204)),
 )]
-pub async fn delete(State(server): Shared, user: User, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
-    server.app.delete(&user, &id).await?;
+pub async fn delete(State(server): Shared, user: User, Path(id): Path<ThreadId>) -> Result<StatusCode, Refusal> {
+    server.app.threads.delete(&user, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

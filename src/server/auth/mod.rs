@@ -88,7 +88,7 @@ async fn identify(parts: &Parts, server: &Server) -> Result<User, Refused> {
     let (app, headers, settings) = (&server.app, &parts.headers, &server.app.settings.auth);
     if settings.auth == Auth::None {
         // On an open server everyone is the same user, and none may point at the server's own folders.
-        return Ok(User { is_admin: !settings.open, ..app.operator().await? });
+        return Ok(User { is_admin: !settings.open, ..app.accounts.operator().await? });
     }
     let authorization = text(headers, "authorization").unwrap_or_default();
     let token = authorization
@@ -98,33 +98,34 @@ async fn identify(parts: &Parts, server: &Server) -> Result<User, Refused> {
     // A proxy may pass on a bearer token of its own.
     if let Some(token) = token.filter(|token| settings.auth != Auth::Proxy || token.starts_with("ibid_")) {
         return app
-            .store
+            .accounts
             .holder_of(token)
             .await?
-            .ok_or(Refused::Unknown("This token is not known, or was revoked. Make one under Settings."));
+            .ok_or(Refused::Unauthenticated("This token is not known, or was revoked. Make one under Settings."));
     }
     if settings.auth != Auth::Proxy {
         let user = match cookie(headers, SESSION) {
-            Some(session) => app.store.holder_of(&session).await?,
+            Some(session) => app.accounts.holder_of(&session).await?,
             None => None,
         };
-        return user.ok_or(Refused::Unknown("Sign in, or send an API token as `Authorization: Bearer`."));
+        return user.ok_or(Refused::Unauthenticated("Sign in, or send an API token as `Authorization: Bearer`."));
     }
     // Two values mean that the proxy added its own to one that the client sent.
     let is_vouched = settings.trusts(peer(parts)) && headers.get_all(&settings.user_header).iter().count() == 1;
     let name = text(headers, &settings.user_header).filter(|name| is_vouched && !name.is_empty());
     let name = name
-        .ok_or(Refused::Unknown(
+        .ok_or(Refused::Unauthenticated(
             "No trusted proxy has said who you are. Come through the proxy, or send an API token.",
         ))?
         .to_lowercase();
     let listed = |header: &String| text(headers, header).unwrap_or_default().split(',').map(str::to_owned).collect();
     let is_admin = settings.admins.iter().any(|admin| admin.trim().to_lowercase() == name);
-    app.vouched_user(Vouched {
-        subject: format!("proxy {name}"),
-        name,
-        groups: settings.groups_header.as_ref().map(listed),
-        is_admin,
-    })
-    .await
+    app.accounts
+        .vouched_user(Vouched {
+            subject: format!("proxy {name}"),
+            name,
+            groups: settings.groups_header.as_ref().map(listed),
+            is_admin,
+        })
+        .await
 }

@@ -47,14 +47,14 @@ pub async fn start_session(app: &App, site: &Site, user: &User, next: &str) -> R
         && !next[1..].starts_with(['/', '\\'])
         && next.bytes().all(|byte| byte.is_ascii_graphic());
     let lifetime = app.settings.auth.session;
-    let cookie = set_cookie(site, SESSION, &app.store.issue(user, None, Some(lifetime)).await?, lifetime);
+    let cookie = set_cookie(site, SESSION, &app.accounts.start_session(user).await?, lifetime);
     Ok(([cookie], Redirect::to(&format!("{}{}", site.base, if is_own { next } else { "/" }))).into_response())
 }
 
 async fn begin(State(server): Shared, site: Site, Filled(fields): Filled<Fields>) -> Result<Response, Refusal> {
     match server.app.settings.auth.auth {
         Auth::Local => {
-            let has_accounts = server.app.store.first_admin().await?.is_some();
+            let has_accounts = server.app.accounts.has_an_admin().await?;
             let advice = (!has_accounts)
                 .then(|| "There is no administrator yet. On the server, run: ibid user add NAME".to_owned());
             Ok(Html(account::sign_in(&site, "", &fields.next, advice)).into_response())
@@ -76,7 +76,7 @@ async fn with_password(
     if server.app.settings.auth.auth != Auth::Local {
         return Err(Refused::NotFound("way to sign in").into());
     }
-    match server.app.user_with_password(&fields.name, &fields.password, from).await.map_err(Refusal::from) {
+    match server.app.accounts.user_with_password(&fields.name, &fields.password, from).await.map_err(Refusal::from) {
         Ok(user) => start_session(&server.app, &site, &user, &fields.next).await,
         Err(refusal) => Ok(refusal.with_body(Html(account::sign_in(
             &site,
@@ -95,12 +95,12 @@ async fn come_back(
 ) -> Result<Response, Refusal> {
     let attempt = cookie(&headers, ATTEMPT).unwrap_or_default();
     let (vouched, next) = oidc::finish(&server, &site, &attempt, &fields.state, fields.code).await?;
-    let session = start_session(&server.app, &site, &server.app.vouched_user(vouched).await?, &next).await?;
+    let session = start_session(&server.app, &site, &server.app.accounts.vouched_user(vouched).await?, &next).await?;
     Ok((AppendHeaders([set_cookie(&site, ATTEMPT, "", Duration::ZERO)]), session).into_response())
 }
 
 async fn sign_out(State(server): Shared, site: Site, headers: HeaderMap) -> Result<Response, Refusal> {
-    server.app.store.end_session(&cookie(&headers, SESSION).unwrap_or_default()).await?;
+    server.app.accounts.end_session(&cookie(&headers, SESSION).unwrap_or_default()).await?;
     // Not a redirect: an OpenID provider would sign the person straight back in.
     let page = pages::problem(&site, "Signed out", "You have signed out of ibid.".to_owned());
     Ok(([set_cookie(&site, SESSION, "", Duration::ZERO)], Html(page)).into_response())

@@ -74,7 +74,7 @@ impl Completion {
         });
         last["ibid"] = reply::verdicts(answer);
         if let Some(user) = &self.suggesting {
-            last["related_questions"] = app.suggest(user, answer).await.unwrap_or_default().into();
+            last["related_questions"] = app.answers.suggest(user, answer).await.unwrap_or_default().into();
         }
         last
     }
@@ -125,7 +125,7 @@ pub(super) async fn complete(
     let (app, model) = (server.app.clone(), request.model.as_deref().unwrap_or(super::QUICK));
     let language = request.language_preference.as_deref();
     let (scope, is_stored) = (request.filters.scope()?, request.store == Some(true));
-    let run = app.ask(&user, filters::ask(&app, model, &request.messages, scope, language, is_stored)?).await?;
+    let run = app.answers.ask(&user, filters::ask(&app, model, &request.messages, scope, language, is_stored)?).await?;
     let stops = request
         .stop
         .as_array()

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     app::Run,
-    domain::{Answer, Event, Sentence, Settled, Source, Status},
+    domain::{Answer, Event, NoticeCode, Sentence, Settled, Source, Status},
     server::error::Refusal,
     text::tokens,
     ui::pages::Site,
@@ -72,7 +72,7 @@ impl Written {
             (answer.status, answer.check) = (Status::Answered, None);
             answer.sentences.truncate(self.sent.len());
         }
-        let is_cut_short = answer.notices.iter().any(|notice| notice.code == "cut_short");
+        let is_cut_short = answer.notices.iter().any(|notice| notice.code == NoticeCode::CutShort);
         let text = self.sent.into_iter().take(answer.sentences.len()).map(|(text, _)| text).collect();
         Ending { answer, text, is_too_long: self.is_too_long || is_cut_short }
     }

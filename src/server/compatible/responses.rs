@@ -186,7 +186,7 @@ pub(super) async fn respond(
     let (language, is_stored) = (request.language_preference.as_deref(), request.store == Some(true));
     let ask = filters::ask(&server.app, model, &messages, scope, language, is_stored)?;
     let (run, limits) =
-        (server.app.ask(&user, ask).await?, Limits { tokens: request.max_output_tokens, stops: Vec::new() });
+        (server.app.answers.ask(&user, ask).await?, Limits { tokens: request.max_output_tokens, stops: Vec::new() });
     let open = json!({
         "id": run.id,
         "object": "response",

@@ -9,10 +9,10 @@ use super::{
     reply::{self, Limits},
 };
 use crate::{
+    app,
     app::{Ask, Refused},
     domain::{Scope, Source, User, Within},
     server::{Shared, body::Sent, error::Refusal},
-    store,
     text::{self, tokens},
     ui::pages::Site,
 };
@@ -55,7 +55,7 @@ pub async fn search(
     let searches = queries
         .into_iter()
         .map(|query| Ask::for_passages(query, scope.clone()))
-        .map(|ask| async move { reply::whole(app.ask(user, ask).await?, Limits::default()).await });
+        .map(|ask| async move { reply::whole(app.answers.ask(user, ask).await?, Limits::default()).await });
     let mut endings = futures::future::join_all(searches.collect::<Vec<_>>()).await;
     if endings.iter().all(Result::is_err) {
         endings.remove(0)?;
@@ -73,7 +73,7 @@ pub async fn search(
             }
         }
     }
-    Ok(Json(json!({"id": store::new_id(), "results": results})))
+    Ok(Json(json!({"id": app::new_id(), "results": results})))
 }
 
 /// The best passages that fit, or else the start of the best one.

@@ -10,9 +10,9 @@ use tokio_util::io::ReaderStream;
 
 use super::{Page, Visit, html};
 use crate::{
-    app::Refused,
+    app::{self, Refused},
     config::Auth,
-    domain::{Account, Focus, User},
+    domain::{Focus, User},
     metrics,
     server::{
         auth::{self, Client},
@@ -43,11 +43,11 @@ impl Visit {
             outcome.map_or_else(|refused| (None, Some(Refusal::from(refused))), |token| (token, None));
         let own = Own {
             name: (auth != Auth::None).then(|| self.user.name.clone()),
-            groups: self.app.store.groups(&self.user.id).await?,
+            groups: self.app.accounts.groups(&self.user).await?,
             is_admin: self.user.is_admin,
             has_password: auth == Auth::Local,
             has_session: matches!(auth, Auth::Local | Auth::Oidc),
-            tokens: self.app.store.tokens(&self.user).await?,
+            tokens: self.app.accounts.tokens(&self.user).await?,
             new_token,
         };
         let page = account::page(&self.site, &own, refusal.as_ref().map(|refusal| refusal.problem.message.clone()));
@@ -64,18 +64,18 @@ pub async fn show(visit: Visit) -> Page {
 }
 
 pub async fn add_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.account(visit.app.add_token(visit.signed_in()?, &fields.name).await.map(Some)).await
+    visit.account(visit.app.accounts.add_token(visit.signed_in()?, &fields.name).await.map(Some)).await
 }
 
 pub async fn revoke_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.store.revoke(visit.signed_in()?, &fields.name).await?;
+    visit.app.accounts.revoke(visit.signed_in()?, &fields.name).await?;
     visit.redirect("/account")
 }
 
 pub async fn change_password(visit: Visit, Client(from): Client, Filled(fields): Filled<Fields>) -> Page {
     let changing = async {
-        let user = visit.app.user_with_password(&visit.signed_in()?.name, &fields.old, from).await?;
-        visit.app.set_password(&user, &fields.new).await
+        let user = visit.app.accounts.user_with_password(&visit.signed_in()?.name, &fields.old, from).await?;
+        visit.app.accounts.set_password(&user, &fields.new).await
     };
     match changing.await {
         Ok(()) => auth::start_session(&visit.app, &visit.site, &visit.user, "/account").await,
@@ -84,7 +84,7 @@ pub async fn change_password(visit: Visit, Client(from): Client, Filled(fields):
 }
 
 pub async fn export(visit: Visit) -> Page {
-    let file = tokio::fs::File::from_std(visit.app.archive(&visit.user).await?);
+    let file = tokio::fs::File::from_std(visit.app.personal_data.archive(&visit.user).await?);
     let headers = [
         (header::CONTENT_TYPE, "application/zip"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"ibid-data.zip\""),
@@ -98,26 +98,22 @@ pub async fn erase(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
             .account(Err(Refused::invalid("invalid_request", "Nothing was deleted. Type “delete” to confirm.")))
             .await;
     }
-    match visit.app.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await {
+    match visit.app.personal_data.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await {
         Ok(()) => html(pages::problem(&visit.site, "Deleted", "Your data has been deleted.".to_owned())),
         Err(refused) => visit.account(Err(refused)).await,
     }
 }
 
 pub async fn admin(visit: Visit) -> Page {
-    if !visit.user.is_admin {
-        return Err(Refused::Forbidden("This page is for administrators. Ask one.").into());
-    }
-    let (store, pipeline) = (&visit.app.store, &visit.app.pipeline);
-    let (today, month, mut accounts) = (store.spending(1).await?, store.spending(30).await?, store.accounts().await?);
-    if accounts.is_empty() {
-        accounts.push(Account { user: visit.user.clone(), password: None, is_disabled: false });
-    }
-    let mut people = Vec::new();
-    for Account { user, is_disabled, .. } in accounts {
-        let [today, month] = [&today, &month].map(|spending| spending.get(&user.id).copied().unwrap_or_default());
-        people.push(Person { groups: store.groups(&user.id).await?, user, is_disabled, today, month });
-    }
+    let (people, pipeline) = (visit.app.accounts.overview(&visit.user).await?, &visit.app.pipeline);
+    let row = |app::Person { account, groups, today, month }| Person {
+        user: account.user,
+        is_disabled: account.is_disabled,
+        groups,
+        today,
+        month,
+    };
+    let people: Vec<Person> = people.into_iter().map(row).collect();
     let mut names: Vec<String> =
         Focus::ALL.into_iter().flat_map(|focus| pipeline.searcher.names(focus)).map(str::to_owned).collect();
     names.sort();

@@ -9,14 +9,13 @@ use serde::Deserialize;
 
 use super::{Page, Visit, fields::QuestionFields, html};
 use crate::{
-    app::{Ask, Place, Refused},
-    domain::{Mode, Question, Thread},
+    app::{Ask, Interruption, Place, Refused},
+    domain::{AnswerId, Mode, Question},
     server::{
         body::{Filled, WithFiles},
         error::Refusal,
         guard,
     },
-    store::Wish,
     ui::pages::home::{self, Draft, Purpose},
 };
 
@@ -32,7 +31,7 @@ impl Visit {
         };
         let error = refusal.as_ref().map(|refusal| refusal.problem.message.clone());
         let draft = Draft { question: &ask.question, purpose, set: ask.set.as_deref().unwrap_or_default(), error };
-        let recent = self.app.store.threads(&self.user, "", i64::MAX, RECENT_THREADS).await?;
+        let recent = self.app.threads.list(&self.user, "", i64::MAX, RECENT_THREADS).await?;
         let page = home::page(&self.site, &self.setup().await, &self.choices().await?, draft, &recent);
         match refusal {
             Some(refusal) => Ok(refusal.with_body(Html(page))),
@@ -41,7 +40,7 @@ impl Visit {
     }
 
     async fn start(&self, mut ask: Ask) -> Page {
-        match self.app.ask(&self.user, ask.clone()).await {
+        match self.app.answers.ask(&self.user, ask.clone()).await {
             Ok(run) if matches!(ask.place, Place::NewThread | Place::Private) => {
                 self.redirect(&format!("/threads/{}", run.thread))
             }
@@ -49,11 +48,11 @@ impl Visit {
             Err(refused) => {
                 // The thread can take no more, but the question can still start one.
                 if let (
-                    Place::After(id) | Place::InsteadOf(id),
+                    Place::After(_) | Place::InsteadOf(_),
                     Refused::NotFound(_) | Refused::Invalid { code: "thread_full", .. },
                 ) = (&ask.place, &refused)
                 {
-                    ask.place = if Thread::is_private(id) { Place::Private } else { Place::NewThread };
+                    ask.place = if ask.place.is_private() { Place::Private } else { Place::NewThread };
                 }
                 self.home(&ask, "", Some(refused.into())).await
             }
@@ -68,7 +67,7 @@ impl Visit {
 pub async fn home(visit: Visit, Filled(fields): Filled<QuestionFields>) -> Page {
     let mut ask = fields.ask();
     if let Some(name) = &fields.change {
-        ask.question.scope = visit.app.saved_set(&visit.user, name).await?;
+        ask.question.scope = visit.app.preferences.saved_set(&visit.user, name).await?;
     }
     visit.home(&ask, fields.change.as_deref().unwrap_or_default(), None).await
 }
@@ -89,7 +88,7 @@ pub async fn search(visit: Visit, method: Method, headers: HeaderMap, Filled(fie
 pub async fn ask(visit: Visit, form: WithFiles<QuestionFields>) -> Page {
     let mut ask = Ask { files: form.files, ..form.fields.ask() };
     if let Some(answer) = &form.fields.after {
-        let turn = visit.app.turn(&visit.user, answer).await?;
+        let turn = visit.app.threads.turn(&visit.user, answer).await?;
         ask.question = Question { text: ask.question.text, mode: Mode::Quick, without: Vec::new(), ..turn.question };
         ask.place = Place::After(turn.answer.thread);
     }
@@ -102,8 +101,8 @@ pub struct Again {
     without: Option<usize>,
 }
 
-pub async fn retry(visit: Visit, Path(id): Path<String>, Filled(again): Filled<Again>) -> Page {
-    let mut turn = visit.app.turn(&visit.user, &id).await?;
+pub async fn retry(visit: Visit, Path(id): Path<AnswerId>, Filled(again): Filled<Again>) -> Page {
+    let mut turn = visit.app.threads.turn(&visit.user, &id).await?;
     if let Some(source) = again.without.and_then(|n| turn.answer.source(n)) {
         turn.question.without.extend(source.copies.iter().chain([&source.url]).cloned());
     }
@@ -115,21 +114,21 @@ pub struct Flagged {
     sentence: usize,
 }
 
-pub async fn repair(visit: Visit, Path(id): Path<String>, Filled(Flagged { sentence }): Filled<Flagged>) -> Page {
-    let run = visit.app.repair(&visit.user, &id, sentence).await?;
+pub async fn repair(visit: Visit, Path(id): Path<AnswerId>, Filled(Flagged { sentence }): Filled<Flagged>) -> Page {
+    let run = visit.app.answers.repair(&visit.user, &id, sentence).await?;
     visit.to_turn(&run.thread, &run.id)
 }
 
-pub async fn stop(visit: Visit, Path(id): Path<String>) -> Page {
-    let run = visit.app.wish(&visit.user, &id, Wish::Stop).await?;
+pub async fn stop(visit: Visit, Path(id): Path<AnswerId>) -> Page {
+    let run = visit.app.answers.interrupt(&visit.user, &id, Interruption::Stop).await?;
     run.finished().await;
     visit.to_turn(&run.thread, &id)
 }
 
-pub async fn answer_now(visit: Visit, Path(id): Path<String>) -> Page {
-    visit.to_turn(&visit.app.wish(&visit.user, &id, Wish::AnswerNow).await?.thread, &id)
+pub async fn answer_now(visit: Visit, Path(id): Path<AnswerId>) -> Page {
+    visit.to_turn(&visit.app.answers.interrupt(&visit.user, &id, Interruption::AnswerNow).await?.thread, &id)
 }
 
-pub async fn to_thread(visit: Visit, Path(id): Path<String>) -> Page {
-    visit.to_turn(&visit.app.turn(&visit.user, &id).await?.answer.thread, &id)
+pub async fn to_thread(visit: Visit, Path(id): Path<AnswerId>) -> Page {
+    visit.to_turn(&visit.app.threads.turn(&visit.user, &id).await?.answer.thread, &id)
 }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::{Page, Visit, html, rendered};
 use crate::{
     app::NewCollection,
+    domain::CollectionId,
     pipeline::document_url,
     server::{
         body::{Filled, NoFields, WithFiles},
@@ -38,8 +39,8 @@ pub struct Fields {
 impl Visit {
     async fn collections(&self, fields: Fields, error: Option<String>) -> Result<String, Refusal> {
         let mut all = Vec::new();
-        for collection in self.app.collections(&self.user).await? {
-            all.push((self.app.store.totals(&collection.id).await?, collection));
+        for collection in self.app.collections.list(&self.user).await? {
+            all.push((self.app.collections.totals(&collection).await?, collection));
         }
         let draft = Draft {
             name: fields.name,
@@ -50,9 +51,9 @@ impl Visit {
         Ok(collections::list(&self.site, &all, draft))
     }
 
-    async fn collection(&self, id: &str, skip: usize, errors: Vec<String>) -> Page {
-        let (collection, store) = (self.app.collection(&self.user, id).await?, self.app.store_of(id).await?);
-        let mut documents = store.documents(id, skip, PAGE_SIZE + 1).await?;
+    async fn collection(&self, id: &CollectionId, skip: usize, errors: Vec<String>) -> Page {
+        let collection = self.app.collections.get(&self.user, id).await?;
+        let mut documents = self.app.collections.documents(&self.user, id, skip, PAGE_SIZE + 1).await?;
         let more = (documents.len() > PAGE_SIZE).then_some(skip.saturating_add(PAGE_SIZE));
         documents.truncate(PAGE_SIZE);
         let documents = documents
@@ -60,8 +61,12 @@ impl Visit {
             .map(|document| (document_url(&self.site.base, id, &document.path), document))
             .collect();
         let listing = Listing {
-            totals: store.totals(id).await?,
-            shared_with: Some(self.app.store.grants(id).await?)
+            totals: self.app.collections.totals(&collection).await?,
+            shared_with: self
+                .app
+                .collections
+                .grantees(&self.user, &collection)
+                .await?
                 .filter(|_| self.app.settings.auth.has_sign_in() && collection.thread.is_none()),
             may_change: collection.owner == self.user.id,
             collection,
@@ -82,7 +87,7 @@ pub async fn create(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
         folder: Some(fields.folder.clone()),
         local_only: fields.local_only.is_some(),
     };
-    match visit.app.add_collection(&visit.user, new).await.map_err(Refusal::from) {
+    match visit.app.collections.add(&visit.user, new).await.map_err(Refusal::from) {
         Ok(collection) => visit.redirect(&format!("/collections/{}", collection.id)),
         Err(refusal) => {
             Ok(refusal.with_body(Html(visit.collections(fields, Some(refusal.problem.message.clone())).await?)))
@@ -90,42 +95,43 @@ pub async fn create(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
     }
 }
 
-pub async fn show(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
+pub async fn show(visit: Visit, Path(id): Path<CollectionId>, Filled(fields): Filled<Fields>) -> Page {
     visit.collection(&id, fields.skip, Vec::new()).await
 }
 
-pub async fn upload(visit: Visit, Path(id): Path<String>, form: WithFiles<NoFields>) -> Page {
-    let outcomes = visit.app.upload(&visit.user, &id, form.files).await?;
+pub async fn upload(visit: Visit, Path(id): Path<CollectionId>, form: WithFiles<NoFields>) -> Page {
+    let outcomes = visit.app.collections.upload(&visit.user, &id, form.files).await?;
     let errors =
         outcomes.into_iter().filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.error?)));
     visit.collection(&id, 0, errors.collect()).await
 }
 
-pub async fn change(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.change_collection(&visit.user, &id, Some(&fields.name), Some(fields.local_only.is_some())).await?;
+pub async fn change(visit: Visit, Path(id): Path<CollectionId>, Filled(fields): Filled<Fields>) -> Page {
+    visit.app.collections.change(&visit.user, &id, Some(&fields.name), Some(fields.local_only.is_some())).await?;
     visit.redirect(&format!("/collections/{id}"))
 }
 
-pub async fn share(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
+pub async fn share(visit: Visit, Path(id): Path<CollectionId>, Filled(fields): Filled<Fields>) -> Page {
     visit
         .app
-        .share_collection(&visit.user, &id, &fields.with.split(',').map(str::to_owned).collect::<Vec<_>>())
+        .collections
+        .share(&visit.user, &id, &fields.with.split(',').map(str::to_owned).collect::<Vec<_>>())
         .await?;
     visit.redirect(&format!("/collections/{id}"))
 }
 
-pub async fn remove(visit: Visit, Path(id): Path<String>, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.remove_document(&visit.user, &id, &fields.path).await?;
+pub async fn remove(visit: Visit, Path(id): Path<CollectionId>, Filled(fields): Filled<Fields>) -> Page {
+    visit.app.collections.remove_document(&visit.user, &id, &fields.path).await?;
     visit.redirect(&format!("/collections/{id}"))
 }
 
-pub async fn delete(visit: Visit, Path(id): Path<String>) -> Page {
-    visit.app.delete_collection(&visit.user, &id).await?;
+pub async fn delete(visit: Visit, Path(id): Path<CollectionId>) -> Page {
+    visit.app.collections.delete(&visit.user, &id).await?;
     visit.redirect("/collections")
 }
 
 /// The cleaned text. The file itself is only ever a download, so that none can run in ibid's origin.
-pub async fn document(visit: Visit, Path((id, path)): Path<(String, String)>, RawQuery(query): RawQuery) -> Page {
+pub async fn document(visit: Visit, Path((id, path)): Path<(CollectionId, String)>, RawQuery(query): RawQuery) -> Page {
     if query.as_deref() == Some("original") {
         let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
         let headers = [
@@ -133,8 +139,8 @@ pub async fn document(visit: Visit, Path((id, path)): Path<(String, String)>, Ra
             (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
             (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".to_owned()),
         ];
-        return Ok((headers, visit.app.original(&visit.user, &id, &path).await?).into_response());
+        return Ok((headers, visit.app.collections.original(&visit.user, &id, &path).await?).into_response());
     }
-    let document = visit.app.document(&visit.user, &id, &path).await?;
+    let document = visit.app.collections.document(&visit.user, &id, &path).await?;
     html(rendered(move || reader::document(&visit.site, &path, &document.page)).await)
 }

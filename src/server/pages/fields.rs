@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::{
     app::{Ask, Place},
-    domain::{Focus, Length, Mode, Question, Recency, Scope, Within},
+    domain::{AnswerId, Focus, Length, Mode, Question, Recency, Scope, ThreadId, Within},
 };
 
 #[derive(Default, Deserialize)]
@@ -23,10 +23,10 @@ pub struct QuestionFields {
     model: String,
     length: String,
     private: Option<String>,
-    thread: Option<String>,
-    replaces: Option<String>,
+    thread: Option<ThreadId>,
+    replaces: Option<AnswerId>,
     /// An answer to follow up with its own controls.
-    pub after: Option<String>,
+    pub after: Option<AnswerId>,
     pub set_name: String,
     /// A saved set whose controls should fill the form.
     pub change: Option<String>,

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
 use super::{Page, Visit, html};
-use crate::{server::body::Filled, ui::pages::history};
+use crate::{domain::ThreadId, server::body::Filled, ui::pages::history};
 
 const PAGE_SIZE: usize = 40;
 
@@ -17,7 +17,7 @@ pub struct Listing {
 }
 
 pub async fn list(visit: Visit, Filled(Listing { q, before }): Filled<Listing>) -> Page {
-    let mut threads = visit.app.store.threads(&visit.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
+    let mut threads = visit.app.threads.list(&visit.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
     let address = |before: Option<i64>| {
         let mut query = Serializer::new(String::new());
         query.append_pair("q", &q).extend_pairs(before.map(|before| ("before", before.to_string())));
@@ -46,23 +46,23 @@ impl Visit {
     }
 }
 
-pub async fn rename(visit: Visit, Path(id): Path<String>, Filled(change): Filled<Change>) -> Page {
-    visit.app.rename(&visit.user, &id, &change.title).await?;
+pub async fn rename(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
+    visit.app.threads.rename(&visit.user, &id, &change.title).await?;
     visit.go_back(&change.back)
 }
 
-pub async fn delete(visit: Visit, Path(id): Path<String>, Filled(change): Filled<Change>) -> Page {
-    visit.app.delete(&visit.user, &id).await?;
+pub async fn delete(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
+    visit.app.threads.delete(&visit.user, &id).await?;
     visit.go_back(&change.back)
 }
 
-pub async fn share(visit: Visit, Path(id): Path<String>) -> Page {
-    visit.app.set_shared(&visit.user, &id, true).await?;
+pub async fn share(visit: Visit, Path(id): Path<ThreadId>) -> Page {
+    visit.app.threads.set_shared(&visit.user, &id, true).await?;
     // A browser opens the menu that holds the target.
     visit.redirect(&format!("/threads/{id}#share"))
 }
 
-pub async fn unshare(visit: Visit, Path(id): Path<String>) -> Page {
-    visit.app.set_shared(&visit.user, &id, false).await?;
+pub async fn unshare(visit: Visit, Path(id): Path<ThreadId>) -> Page {
+    visit.app.threads.set_shared(&visit.user, &id, false).await?;
     visit.redirect(&format!("/threads/{id}"))
 }

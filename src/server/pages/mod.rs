@@ -95,7 +95,7 @@ impl FromRequestParts<Arc<Server>> for Site {
             has_bundle: assets::HAS_BUNDLE,
             is_url_configured: settings.public_url.is_some(),
             proof: guard::proof(&parts.headers).map(|proof| format!("?proof={proof}")).unwrap_or_default(),
-            keeps_private_threads: server.app.store.is_shared,
+            keeps_private_threads: server.app.has_shared_database(),
         })
     }
 }
@@ -124,8 +124,15 @@ impl Visit {
         Ok(Choices {
             has_web: Focus::ALL.iter().any(|&focus| !pipeline.searcher.names(focus).is_empty()),
             models: pipeline.model_names(),
-            collections: self.app.collections(&self.user).await?.into_iter().map(|each| (each.id, each.name)).collect(),
-            sets: self.app.store.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
+            collections: self
+                .app
+                .collections
+                .list(&self.user)
+                .await?
+                .into_iter()
+                .map(|each| (each.id.to_string(), each.name))
+                .collect(),
+            sets: self.app.preferences.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
         })
     }
 
@@ -164,7 +171,7 @@ async fn with_visitor_cookie(site: Site, mut request: Request, next: Next) -> Re
     if request.headers().contains_key("sec-fetch-site") || !site.proof.is_empty() {
         return next.run(request).await;
     }
-    let secret = crate::store::new_id();
+    let secret = crate::app::new_id();
     if let Ok(cookie) = format!("{}={secret}", guard::VISITOR).parse() {
         request.headers_mut().append(header::COOKIE, cookie);
     }

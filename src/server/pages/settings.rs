@@ -26,7 +26,7 @@ impl Visit {
         let pipeline = &self.app.pipeline;
         Setup {
             providers: Focus::ALL.map(|focus| (focus, pipeline.searcher.names(focus))).into(),
-            has_documents: self.app.collections(&self.user).await.is_ok_and(|all| !all.is_empty()),
+            has_documents: self.app.collections.list(&self.user).await.is_ok_and(|all| !all.is_empty()),
             models: pipeline.chats.first().map(|chat| (pipeline.model_names().join(" or "), chat.host().to_owned())),
             retention_days: self.app.settings.server.retention.map(|time| time.as_secs_f64() / 86_400.0),
             warning: self.app.readiness().await.err().map(|problem| problem.message),
@@ -34,7 +34,7 @@ impl Visit {
     }
 
     async fn settings(&self, instructions: &str, saving: Option<Result<(), String>>) -> Result<String, Refusal> {
-        Ok(settings::page(&self.site, instructions, &self.app.store.saved_sets(&self.user).await?, saving))
+        Ok(settings::page(&self.site, instructions, &self.app.preferences.saved_sets(&self.user).await?, saving))
     }
 }
 
@@ -43,11 +43,11 @@ pub async fn setup(visit: Visit) -> Page {
 }
 
 pub async fn show(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    html(visit.settings(&visit.app.store.instructions(&visit.user).await?, fields.saved.map(|_| Ok(()))).await?)
+    html(visit.settings(&visit.app.preferences.instructions(&visit.user).await?, fields.saved.map(|_| Ok(()))).await?)
 }
 
 pub async fn save(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    match visit.app.set_instructions(&visit.user, &fields.instructions).await.map_err(Refusal::from) {
+    match visit.app.preferences.set_instructions(&visit.user, &fields.instructions).await.map_err(Refusal::from) {
         Ok(()) => visit.redirect("/settings?saved"),
         Err(refusal) => {
             let page = visit.settings(&fields.instructions, Some(Err(refusal.problem.message.clone()))).await?;
@@ -61,10 +61,10 @@ pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> P
     let mut ask = fields.ask();
     let mut scope = ask.question.scope.clone();
     if let Some(name) = &ask.set {
-        scope.add(visit.app.saved_set(&visit.user, name).await?);
+        scope.add(visit.app.preferences.saved_set(&visit.user, name).await?);
     }
     let set = SavedSet { name: fields.set_name.clone(), scope };
-    match visit.app.save_set(&visit.user, set, fields.change.as_ref() == Some(&fields.set_name)).await {
+    match visit.app.preferences.save_set(&visit.user, set, fields.change.as_ref() == Some(&fields.set_name)).await {
         Ok(name) => {
             (ask.set, ask.question.scope) = (Some(name), Scope::default());
             visit.home(&ask, "", None).await
@@ -74,6 +74,6 @@ pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> P
 }
 
 pub async fn delete_set(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.store.delete_set(&visit.user, &fields.set).await?;
+    visit.app.preferences.delete_set(&visit.user, &fields.set).await?;
     visit.redirect("/settings")
 }

@@ -15,11 +15,10 @@ use serde::Deserialize;
 
 use super::{Page, Visit, html, rendered};
 use crate::{
-    app::{App, Refused},
-    domain::{Answer, Source, Status, Thread, Turn},
+    app::{self, Refused},
+    domain::{Answer, AnswerId, Collection, Id, Source, Status, Thread, ThreadId, Turn},
     export::Format,
     server::{Server, UNBUFFERED, error::Refusal},
-    store,
     text::terms,
     ui::pages::{
         Site, reader,
@@ -44,10 +43,10 @@ pub fn readable(root: &str) -> Router<Arc<Server>> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Address {
-    thread: String,
+    thread: ThreadId,
     token: Option<String>,
     format: String,
-    answer: String,
+    answer: AnswerId,
     n: usize,
 }
 
@@ -71,12 +70,10 @@ impl FromRequestParts<Arc<Server>> for Reading {
 }
 
 impl Visit {
-    async fn view(&self, thread: &str) -> Result<View, Refusal> {
+    async fn view(&self, thread: &ThreadId) -> Result<View, Refusal> {
         let root = format!("{}/threads/{thread}", self.site.base);
-        let (store, attachments) = (self.app.store_of(thread).await?, App::attachments_of(thread));
-        let attached =
-            store.documents(&attachments, 0, NAMED_FILES).await?.into_iter().map(|file| file.path).collect::<Vec<_>>();
-        let link = format!("{}/collections/{attachments}", self.site.base);
+        let attached = self.app.collections.attached(&self.user, thread, NAMED_FILES).await?;
+        let link = format!("{}/collections/{}", self.site.base, Collection::of_attachments(thread));
         let attached = (!attached.is_empty()).then(|| (attached.join(", "), link));
         Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?), attached })
     }
@@ -89,8 +86,8 @@ impl Reading {
 
     async fn thread(&self) -> Result<Thread, Refused> {
         match &self.owner {
-            Some(visit) => visit.app.thread(&visit.user, &self.address.thread).await,
-            None => self.server.app.shared_thread(self.token()).await,
+            Some(visit) => visit.app.threads.get(&visit.user, &self.address.thread).await,
+            None => self.server.app.threads.shared(self.token()).await.map(Thread::from),
         }
     }
 
@@ -108,8 +105,11 @@ impl Reading {
 
     async fn source(&self) -> Result<(Answer, Source), Refused> {
         let Turn { answer, .. } = match &self.owner {
-            Some(visit) => visit.app.turn(&visit.user, &self.address.answer).await?,
-            None => self.server.app.shared_turn(self.token(), &self.address.answer).await?,
+            Some(visit) => visit.app.threads.turn(&visit.user, &self.address.answer).await?,
+            None => {
+                let mut turns = self.thread().await?.turns.into_iter();
+                turns.find(|turn| turn.answer.id == self.address.answer).ok_or(Refused::NotFound("shared answer"))?
+            }
         };
         let source = answer.source(self.address.n).cloned().ok_or(Refused::NotFound("source"))?;
         Ok((answer, source))
@@ -123,8 +123,8 @@ async fn show(reading: Reading) -> Page {
     let Some((turn, visit)) = open.zip(reading.owner) else {
         return html(rendered(move || thread::page(&view, &thread)).await);
     };
-    let mut events = visit.app.follow(&visit.user, &turn.answer.id).await?.events(0).boxed();
-    let (load, mut takeovers) = (store::new_id(), visit.server.takeovers.subscribe());
+    let mut events = visit.app.answers.follow(&visit.user, &turn.answer.id).await?.events(0).boxed();
+    let (load, mut takeovers) = (app::new_id(), visit.server.takeovers.subscribe());
     let named = load.clone();
     let (mut page, opening) = rendered(move || StreamedPage::begin(view, &thread, turn, &named)).await;
     let chunks = async_stream::stream! {
@@ -144,18 +144,18 @@ async fn show(reading: Reading) -> Page {
     Ok(([UNBUFFERED], Html(Body::from_stream(chunks.map(Ok::<_, Infallible>)))).into_response())
 }
 
-pub async fn finished(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut turn = visit.app.turn(&visit.user, &id).await?;
+pub async fn finished(visit: Visit, Path(id): Path<AnswerId>) -> Page {
+    let mut turn = visit.app.threads.turn(&visit.user, &id).await?;
     // An answer that could not be saved is still in memory.
     if turn.answer.status == Status::Running {
-        turn.answer = visit.app.follow(&visit.user, &id).await?.answer();
+        turn.answer = visit.app.answers.follow(&visit.user, &id).await?.answer();
     }
     let view = visit.view(&turn.answer.thread).await?;
     html(rendered(move || thread::fragment(&view, &turn)).await)
 }
 
-pub async fn related(visit: Visit, Path(id): Path<String>) -> Page {
-    let turn = visit.app.related(&visit.user, &id).await?;
+pub async fn related(visit: Visit, Path(id): Path<AnswerId>) -> Page {
+    let turn = visit.app.answers.related(&visit.user, &id).await?;
     html(thread::related(&visit.view(&turn.answer.thread).await?, &turn))
 }
 
@@ -176,7 +176,7 @@ async fn export(reading: Reading) -> Page {
 
 async fn source(reading: Reading) -> Page {
     let ((answer, source), view) = (reading.source().await?, reading.view().await?);
-    let page = reading.server.app.page_as_read(&answer, &source).await?;
+    let page = reading.server.app.threads.page_as_read(&answer, &source).await?;
     html(rendered(move || reader::source(&view, &answer, &source, &page)).await)
 }
 
@@ -188,6 +188,6 @@ async fn icon(reading: Reading) -> Page {
     };
     let (media_type, bytes) =
         icon.map_or(("image/svg+xml", BLANK_ICON.into()), |icon| (icon.media_type, icon.bytes.to_vec()));
-    let keeping = if Thread::is_private(&answer.id) { "no-store" } else { "private, max-age=86400" };
+    let keeping = if answer.id.is_private() { "no-store" } else { "private, max-age=86400" };
     Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, keeping)], bytes).into_response())
 }

@@ -40,7 +40,7 @@ impl StreamedPage {
         let whole = thread::with_live_turn(&view, thread, Some(id), || {
             let island = site.has_bundle.then(|| {
                 view! {
-                    <LiveAnswer base=site.base.clone() id=id.to_owned() page=page.to_owned() proof=site.proof.clone() />
+                    <LiveAnswer base=site.base.clone() id=id.to_string() page=page.to_owned() proof=site.proof.clone() />
                     <script type="module" async src=format!("{}/boot.js", site.assets)></script>
                 }
             });

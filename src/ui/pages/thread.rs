@@ -8,7 +8,7 @@ use super::{
     counted, frame, history, masthead, menu, moment, outcome, render, wordmark,
 };
 use crate::{
-    domain::{Mode, Question, Status, Thread, Turn},
+    domain::{Id, Mode, Question, Status, Thread, Turn},
     export::Format,
     text,
     ui::{answer, prose::prose},
@@ -66,7 +66,7 @@ pub fn related(view: &View, turn: &Turn) -> String {
 fn article(turn: &Turn, body: AnyView) -> AnyView {
     let question = &turn.question.text;
     view! {
-        <article class="turn" id=turn.answer.id.clone()>
+        <article class="turn" id=turn.answer.id.to_string()>
             <h1 class="question" class:long={question.len() > 160} dir="auto">{question.clone()}</h1>
             {body}
         </article>
@@ -111,7 +111,7 @@ fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> AnyView {
 }
 
 fn bar(view: &View, thread: &Thread) -> AnyView {
-    let (site, is_private) = (&view.site, Thread::is_private(&thread.id));
+    let (site, is_private) = (&view.site, thread.id.is_private());
     let formats = Format::ALL.map(
         |(_, extension, name, _)| view! { <a href=format!("{}/export/{extension}", view.root) download>{name}</a> },
     );
@@ -146,7 +146,7 @@ fn sharing(view: &View, thread: &Thread) -> AnyView {
     let button = |path: &str, label| action(format!("{}/{path}{}", view.root, view.site.proof), label, ().into_any());
     let withheld = thread
         .best_versions()
-        .filter(|turn| turn.draws_on_documents())
+        .filter(|turn| !turn.is_public())
         .map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50)));
     let withheld = Some(withheld.collect::<Vec<_>>().join(", ")).filter(|questions| !questions.is_empty());
     let withheld =

@@ -7,7 +7,7 @@ use std::{collections::HashSet, fmt::Write};
 pub use subject::{QUESTION_WORDS, carried_over, is_only_about_a_file, keywords, names};
 
 use crate::{
-    domain::Answer,
+    domain::{Answer, privacy::Reach},
     models::chat::Prompt,
     text::{self, terms},
 };
@@ -30,17 +30,19 @@ pub struct Exchange {
     title: String,
     /// The terms of the answer and its sources' passages.
     terms: HashSet<u32>,
+    /// Of its question. An answer is kept only if it may go to anyone.
+    pub reach: Reach,
 }
 
 impl Exchange {
     /// One that a client sends back with its next question.
-    pub fn sent(question: &str, answer: &str) -> Self {
+    pub fn sent(question: &str, answer: &str, reach: Reach) -> Self {
         let text = text::quoting::without_footnotes(text::first_chars(answer, 8000)).into_owned();
         let sentences = vec![crate::domain::Sentence { text: text.clone(), ..Default::default() }];
-        Self::of(&Answer { question: question.to_owned(), text, sentences, ..Answer::default() })
+        Self::of(&Answer { question: question.to_owned(), text, sentences, ..Answer::default() }, reach)
     }
 
-    pub fn of(answer: &Answer) -> Self {
+    pub fn of(answer: &Answer, reach: Reach) -> Self {
         // An address may hold a secret, and a question that has one was never searched for as it stood.
         let words = answer.rewritten.as_ref().unwrap_or(&answer.question).split_whitespace();
         let question = words.filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" ");
@@ -48,7 +50,7 @@ impl Exchange {
         let passages = answer.sources.iter().flat_map(|source| &source.passages).map(|passage| &passage.text);
         let terms = passages.chain([&question, &answer.text]).flat_map(|text| terms::hashed_terms(text)).collect();
         // What is kept here can end up in a web query, which the words of the user's documents must not.
-        let public = Some(answer).filter(|answer| !answer.uses_documents());
+        let public = Some(answer).filter(|answer| answer.reach() == Reach::Anyone);
         Self {
             question,
             was_rewritten: answer.rewritten.is_some(),
@@ -58,8 +60,13 @@ impl Exchange {
                 .map(|source| source.title.clone())
                 .unwrap_or_default(),
             terms,
+            reach,
         }
     }
+}
+
+pub fn reach(earlier: &[Exchange]) -> Reach {
+    earlier.iter().map(|exchange| exchange.reach).fold(Reach::Anyone, Reach::min)
 }
 
 /// All that the thread has said.
@@ -81,7 +88,7 @@ pub fn transcript(earlier: &[Exchange]) -> String {
 
 pub fn prompt(question: &str, earlier: &[Exchange]) -> Prompt {
     let user = format!("{}\nLast question: {}", transcript(earlier), text::shortened(question, 4 * QUESTION_CHARS));
-    Prompt { system: RULES.to_owned(), user }
+    Prompt { system: RULES.to_owned(), user, reach: reach(earlier) }
 }
 
 /// The model's rewriting, from the sentences of its reply. None if it answered, rambled or lost the subject.
@@ -115,7 +122,14 @@ mod tests {
 
     pub fn exchange(question: &str, answer: &str) -> Exchange {
         let (question, answer) = (question.to_owned(), answer.to_owned());
-        Exchange { terms: terms::term_set(&answer), question, was_rewritten: false, answer, title: String::new() }
+        Exchange {
+            terms: terms::term_set(&answer),
+            question,
+            was_rewritten: false,
+            answer,
+            title: String::new(),
+            reach: Reach::Anyone,
+        }
     }
 
     #[test]

@@ -111,6 +111,12 @@ impl Web {
         self.seen.lock().unwrap().iter().filter(|seen| seen.uri.path() == path).cloned().collect()
     }
 
+    /// Every request so far, but for those to one path.
+    pub fn all_but(&self, path: &str) -> String {
+        let seen = self.seen.lock().unwrap();
+        seen.iter().filter(|seen| seen.uri.path() != path).map(|seen| format!("{} {}\n", seen.uri, seen.json)).collect()
+    }
+
     pub fn request_count(&self) -> usize {
         self.seen.lock().unwrap().len()
     }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Asking, thread};
 use crate::{
     config::Judging,
-    domain::{Event, Evidence, Progress, Sentence},
+    domain::{Evidence, Progress, Sentence},
     models::chat::Chat,
+    pipeline::{Asking, thread},
     verify::{Checked, referee},
 };
 
@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const REPLY_TOKENS: usize = 60;
 
 impl Asking<'_> {
-    pub(super) fn wants_judged(&self, Checked { sentence, is_foreign, .. }: &Checked) -> bool {
+    pub(in crate::pipeline) fn wants_judged(&self, Checked { sentence, is_foreign, .. }: &Checked) -> bool {
         match self.pipeline.judging {
             Judging::Foreign => *is_foreign,
             Judging::Doubted => sentence.verdict.is_flag() || sentence.is_undecided(),
@@ -24,13 +24,19 @@ impl Asking<'_> {
     }
 
     /// Gives the sentences whose marks changed. A failure, or a useless reply, changes none.
-    pub(super) async fn judge(&self, chat: &Chat, mut doubted: Vec<Sentence>, sources: &[Evidence]) -> Vec<Sentence> {
+    pub(in crate::pipeline) async fn judge(
+        &self,
+        chat: &Chat,
+        mut doubted: Vec<Sentence>,
+        sources: &[Evidence],
+    ) -> Vec<Sentence> {
         doubted.truncate(referee::MOST_SENTENCES);
         while !doubted.is_empty() {
             let prompt = referee::prompt(&doubted, sources);
             let cost = prompt.tokens() + REPLY_TOKENS * doubted.len();
-            if cost <= chat.context() && self.listener.can_spare(cost) {
-                self.emit(Event::Progress(Progress::Checking));
+            if cost <= chat.context() && self.budget.allows(cost) {
+                self.budget.spend(cost);
+                self.output.progress(Progress::Checking);
                 let reply = thread::whole_reply(chat, &prompt, 0, PATIENCE).await.unwrap_or_default();
                 let reply: String = reply.iter().flat_map(|draft| &draft.parts).map(|part| part.markdown()).collect();
                 return referee::rulings(&reply, &doubted, sources);

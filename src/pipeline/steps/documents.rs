@@ -4,10 +4,10 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Asking;
 use crate::{
-    domain::{Collection, Document, Evidence, Metadata, Origin},
-    store::{self, Matches, Place, Probe, Store, Stored},
+    domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin},
+    pipeline::Asking,
+    store::{self, DocumentRef, Matches, Probe, Store, Stored},
     text,
 };
 
@@ -34,7 +34,7 @@ pub fn document_url(base: &str, collection: &str, path: &str) -> String {
 
 struct Candidate<'a> {
     shelf: &'a Shelf,
-    place: Arc<Place>,
+    place: Arc<DocumentRef>,
     score: f32,
     similar: Vec<(usize, f32)>,
 }
@@ -45,7 +45,7 @@ impl Shelf {
     }
 
     /// Gives the attached documents, and the collections as they are once those have been embedded.
-    async fn await_attachments(&self) -> Stored<(Vec<Place>, Vec<Collection>)> {
+    async fn await_attachments(&self) -> Stored<(Vec<DocumentRef>, Vec<Collection>)> {
         let (mut places, mut collections) = (Vec::new(), self.collections.clone());
         let Some(attached) = collections.iter_mut().find(|collection| collection.thread.is_some()) else {
             return Ok((places, collections));
@@ -57,9 +57,9 @@ impl Shelf {
         self.store.refresh(attached).await?;
         for summary in self.store.documents(&attached.id, 0, ATTACHED_FILES).await? {
             let found = self.store.document_at(&attached.id, &summary.path).await?;
-            places.extend(found.map(|(id, stamp)| Place {
+            places.extend(found.map(|(id, stamp)| DocumentRef {
                 id,
-                collection: attached.id.clone(),
+                collection: attached.id.to_string(),
                 path: summary.path,
                 stamp,
             }));
@@ -70,7 +70,7 @@ impl Shelf {
 
 impl Asking<'_> {
     /// Best first. Attached files are always among them.
-    pub(super) async fn retrieve(&self) -> Stored<Vec<Evidence>> {
+    pub(in crate::pipeline) async fn retrieve(&self) -> Stored<Vec<Evidence>> {
         let probe = self.probe().await;
         let (mut candidates, mut pending): (HashMap<String, Candidate>, _) = (HashMap::new(), 0);
         for shelf in self.shelves {
@@ -78,7 +78,7 @@ impl Asking<'_> {
             let searched = if self.is_overview { &[] } else { &collections[..] };
             let Matches { by_words, mut by_meaning } = shelf.store.search(searched, probe.clone()).await?;
             by_meaning.retain(|found| found.score >= LEAST_COSINE);
-            let mut add = |place: Arc<Place>, score: f32, similar: Option<(usize, f32)>| {
+            let mut add = |place: Arc<DocumentRef>, score: f32, similar: Option<(usize, f32)>| {
                 let new = Candidate { shelf, place, score: 0.0, similar: Vec::new() };
                 let candidate = candidates.entry(new.place.id.clone()).or_insert(new);
                 candidate.score += score;
@@ -93,13 +93,13 @@ impl Asking<'_> {
                     add(found.document.clone(), f32::from(is_best) / (FUSION_OFFSET + rank as f32), similar);
                 }
             }
-            let ids: Vec<&str> = collections.iter().map(|collection| collection.id.as_str()).collect();
+            let ids: Vec<&str> = collections.iter().map(|collection| &*collection.id).collect();
             pending += shelf.store.pending_in(&ids).await?;
         }
         if pending > 0 {
             let message =
                 format!("{pending} of your documents are still being indexed, and were searched by keywords only.");
-            self.notice("documents_indexing", message);
+            self.output.notice(NoticeCode::DocumentsIndexing, message);
         }
         let mut candidates: Vec<Candidate> = candidates.into_values().collect();
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.place.path.cmp(&b.place.path)));
@@ -107,7 +107,9 @@ impl Asking<'_> {
         let mut found = Vec::new();
         for Candidate { shelf, place, similar, .. } in candidates {
             if let Some(document) = shelf.store.content(&place.id, &place.stamp).await? {
-                found.push(Evidence { rank: found.len(), similar, ..self.evidence_of(&place, document) });
+                let collection = shelf.collections.iter().find(|each| *each.id == *place.collection);
+                let reach = collection.map_or(Origin::Document.reach(), Collection::reach);
+                found.push(Evidence { rank: found.len(), similar, reach, ..self.evidence_of(&place, document) });
             }
         }
         Ok(found)
@@ -126,7 +128,7 @@ impl Asking<'_> {
         Probe { terms: self.brief.language.telling_terms(question).into_iter().collect(), vectors, count: PASSAGES }
     }
 
-    fn evidence_of(&self, place: &Place, document: Arc<Document>) -> Evidence {
+    fn evidence_of(&self, place: &DocumentRef, document: Arc<Document>) -> Evidence {
         let (own, path) = (document.page.metadata.clone(), place.path.clone());
         let title = if own.title.is_empty() { path.clone() } else { own.title };
         let url = document_url(&self.pipeline.base_path, &place.collection, &path);

@@ -1,18 +1,36 @@
 //! Each person's rate limits and daily quotas.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use super::{App, Refused};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use super::Refused;
 use crate::{
-    domain::{Thread, User},
-    store::{self, Stored},
+    config::Settings,
+    domain::{AnswerId, Id, User},
+    store::{self, Store, Stored},
 };
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Checks, searches and uploads cost much less than a question.
 const SMALL_JOBS_PER_QUESTION: usize = 10;
 
-impl App {
+pub struct Quotas {
+    settings: Arc<Settings>,
+    store: Store,
+    /// For work other than answers.
+    small_jobs: Semaphore,
+}
+
+impl Quotas {
+    pub fn new(settings: Arc<Settings>, store: Store) -> Self {
+        Self { small_jobs: Semaphore::new(settings.server.max_answers), settings, store }
+    }
+
+    pub fn small_job_permit(&self) -> Result<SemaphorePermit<'_>, Refused> {
+        self.small_jobs.try_acquire().map_err(|_| Refused::Busy)
+    }
+
     async fn pace(&self, counter: String, most: Option<usize>) -> Result<(), Refused> {
         let Some(most) = most else { return Ok(()) };
         match self.store.tally(&counter, most, MINUTE).await? {
@@ -27,7 +45,7 @@ impl App {
         }
     }
 
-    pub(super) async fn pace_small_job(&self, user: &User) -> Result<(), Refused> {
+    pub async fn pace_small_job(&self, user: &User) -> Result<(), Refused> {
         self.pace(
             format!("jobs {}", user.id),
             self.settings.auth.per_minute().map(|most| most * SMALL_JOBS_PER_QUESTION),
@@ -41,20 +59,20 @@ impl App {
         !is_private || limits.questions_per_day.or(limits.tokens_per_day).is_some()
     }
 
-    pub(super) async fn charge(&self, user: &User, answer: &str, tokens: usize) -> Stored<()> {
-        if tokens > 0 && self.is_counted(Thread::is_private(answer)) {
+    pub async fn charge(&self, user: &User, answer: &AnswerId, tokens: usize) -> Stored<()> {
+        if tokens > 0 && self.is_counted(answer.is_private()) {
             self.store.spend(user, 0, tokens).await?;
         }
         Ok(())
     }
 
-    pub(super) async fn has_tokens(&self, user: &User) -> Stored<bool> {
+    pub async fn has_tokens(&self, user: &User) -> Stored<bool> {
         let Some(most) = self.settings.auth.tokens_per_day else { return Ok(true) };
         Ok(self.store.spend(user, 0, 0).await?.tokens < most)
     }
 
     /// Counts the question, unless it is past a limit.
-    pub(super) async fn admit(&self, user: &User, is_private: bool, uses_a_model: bool) -> Result<(), Refused> {
+    pub async fn admit(&self, user: &User, is_private: bool, uses_a_model: bool) -> Result<(), Refused> {
         let limits = &self.settings.auth;
         self.pace(format!("questions {}", user.id), limits.per_minute()).await?;
         if !self.is_counted(is_private) {

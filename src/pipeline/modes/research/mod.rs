@@ -1,6 +1,5 @@
 //! Research mode: rounds of the same searching and reading as a quick answer does, then a report in sections.
 
-mod report;
 mod sections;
 
 use std::time::Duration;
@@ -8,12 +7,14 @@ use std::time::Duration;
 use tokio::time::Instant;
 use url::Url;
 
-use self::report::Report;
-use super::{Asking, Findings, Listener, thread};
 use crate::{
     config::ResearchSettings,
-    domain::{Event, Origin, Page, Problem, Progress, Source, Status, Step, StepState, Within},
+    domain::{
+        Event, NoticeCode, Page, Problem, Progress, Source, Status, Step, StepState,
+        privacy::{Reach, Words},
+    },
     models::chat::Prompt,
+    pipeline::{Asking, Findings, Output, thread},
     rank::Relevance,
     write::research,
 };
@@ -23,60 +24,59 @@ const NOTES_PER_STEP: usize = 3;
 const PLANNING_REPLY_TOKENS: usize = 200;
 
 struct Research<'a> {
-    asking: Asking<'a>,
-    report: &'a Report<'a>,
+    asking: &'a Asking<'a>,
+    output: &'a Output<'a>,
     budget: &'a ResearchSettings,
     deadline: Instant,
+    /// Of the passages from which the later steps' questions are made.
+    reach: Reach,
     steps: Vec<Step>,
     /// For each step that was searched, in order.
     findings: Vec<Option<Findings>>,
     failure: Option<Problem>,
 }
 
-impl Asking<'_> {
-    pub(super) async fn research(&self, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Status, Problem> {
-        let budget = &self.pipeline.research;
-        let report = Report::to(self.listener, budget.research_tokens);
-        let mut research = Research {
-            asking: Asking { listener: &report, ..self.clone() },
-            report: &report,
-            budget,
-            deadline: Instant::now() + budget.research_timeout,
-            steps: Vec::new(),
-            findings: Vec::new(),
-            failure: None,
-        };
-        research.search(named, earlier).await;
-        research.write().await
-    }
+pub async fn answer(asking: &Asking<'_>, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Status, Problem> {
+    let budget = &asking.pipeline.research;
+    let mut research = Research {
+        asking,
+        output: asking.output,
+        budget,
+        deadline: Instant::now() + budget.research_timeout,
+        reach: Reach::Anyone,
+        steps: Vec::new(),
+        findings: Vec::new(),
+        failure: None,
+    };
+    research.search(named, earlier).await;
+    research.write().await
 }
 
-impl<'a> Research<'a> {
-    /// The same asking, for a question that stands alone.
-    fn about<'b>(&'b self, question: &'b str) -> Asking<'b> {
-        let mut asking = self.asking.clone();
-        if question != asking.words {
-            (asking.brief.question, asking.brief.rewritten, asking.brief.earlier) = (question, None, &[]);
-            (asking.words, asking.is_overview) = (question.to_owned(), false);
-        }
-        asking
+impl Research<'_> {
+    fn words_of(&self, step: usize) -> Words {
+        self.asking.words.reworded(&self.steps[step].question, self.reach)
+    }
+
+    /// The question itself keeps its thread.
+    fn about<'b>(&'b self, words: &'b Words) -> Asking<'b> {
+        if **words == *self.asking.words { self.asking.clone() } else { self.asking.about(words) }
     }
 
     async fn search(&mut self, named: &[Url], earlier: Vec<(Source, Page)>) {
-        let question = self.asking.words.clone();
+        let question = self.asking.words.to_string();
         // The question itself is always searched, so that there is something to answer from.
         self.add(1, [question.clone()], false);
         self.take_step(named, earlier).await;
-        let (listener, deadline) = (self.report, self.deadline);
+        let (listener, deadline) = (self.output.listener, self.deadline);
         let searching = async {
-            let reply = self.consult(research::planning(&question)).await;
+            let reply = self.consult(research::planning(&question, self.asking.words.reach())).await;
             self.add(1, research::plan(&question, &reply), false);
             let mut noted = 0;
             for round in 2.. {
                 while self.findings.len() < self.steps.len() {
-                    if self.report.pages_read() >= self.budget.research_pages {
-                        return self.asking.notice(
-                            "research_budget",
+                    if self.output.pages_tried() >= self.budget.research_pages {
+                        return self.output.notice(
+                            NoticeCode::ResearchBudget,
                             "The research reached its budget of pages (IBID_RESEARCH_PAGES).",
                         );
                     }
@@ -92,7 +92,7 @@ impl<'a> Research<'a> {
         tokio::select! {
             biased;
             () = listener.hurried() => {}
-            () = tokio::time::sleep_until(deadline) => self.asking.notice("research_budget", "The research reached its budget of time (IBID_RESEARCH_TIMEOUT)."),
+            () = tokio::time::sleep_until(deadline) => self.output.notice(NoticeCode::ResearchBudget, "The research reached its budget of time (IBID_RESEARCH_TIMEOUT)."),
             () = searching => {}
         }
         self.steps[self.findings.len()..].iter_mut().for_each(|step| step.state = StepState::Skipped);
@@ -104,7 +104,9 @@ impl<'a> Research<'a> {
         if notes.is_empty() {
             return;
         }
-        let reply = self.consult(research::continuing(question, &asked, &notes)).await;
+        let reply = self
+            .consult(research::continuing(question, &asked, &notes, self.asking.words.reach().min(self.reach)))
+            .await;
         self.add(round, research::later_searches(question, &asked, &notes, &reply), false);
         self.add(round, research::leads(question, &self.asked(), latest), true);
     }
@@ -114,17 +116,19 @@ impl<'a> Research<'a> {
     }
 
     /// The best passages of the steps from `first` on. Later searches are made of their words.
-    fn notes(&self, first: usize) -> Vec<String> {
-        let may_quote_documents = self.asking.question.scope.within == Within::Documents;
+    fn notes(&mut self, first: usize) -> Vec<String> {
+        let is_for_the_web = self.asking.words.for_search().is_some();
         let mut notes = Vec::new();
         for findings in
             self.findings[first..].iter().flatten().filter(|findings| findings.ranking.relevance > Relevance::OffTopic)
         {
-            let public =
-                findings.ranking.passages.iter().filter(|scored| {
-                    may_quote_documents || findings.evidence[scored.evidence].origin != Origin::Document
-                });
+            let public = findings
+                .ranking
+                .passages
+                .iter()
+                .filter(|scored| !is_for_the_web || findings.evidence[scored.evidence].reach == Reach::Anyone);
             for scored in public.take(NOTES_PER_STEP) {
+                self.reach = self.reach.min(findings.evidence[scored.evidence].reach);
                 let document = &findings.evidence[scored.evidence].document;
                 let note = crate::text::quoting::text_of(document, document.passages[scored.passage].units.clone());
                 notes.extend(Some(note).filter(|note| !notes.contains(note)));
@@ -136,17 +140,13 @@ impl<'a> Research<'a> {
     /// Empty if there is no model, or its tokens are needed for the report.
     async fn consult(&self, prompt: Prompt) -> Vec<String> {
         let cost = prompt.tokens() + PLANNING_REPLY_TOKENS;
-        let Some(chat) = self.asking.chat.filter(|_| self.can_spend(cost + self.section_tokens())) else {
+        let Some(chat) = self.asking.chat.filter(|_| self.asking.budget.allows(cost + self.section_tokens())) else {
             return Vec::new();
         };
-        self.report.spend(cost);
-        self.asking.emit(Event::Progress(Progress::Planning));
+        self.asking.budget.spend(cost);
+        self.output.progress(Progress::Planning);
         self.asking.pipeline.give_way().await;
         thread::sentences(chat, &prompt, PLANNING_PATIENCE).await
-    }
-
-    fn can_spend(&self, tokens: usize) -> bool {
-        self.report.spent() + tokens <= self.budget.research_tokens
     }
 
     fn add(&mut self, round: usize, questions: impl IntoIterator<Item = String>, lead: bool) {
@@ -160,25 +160,26 @@ impl<'a> Research<'a> {
     }
 
     fn show_plan(&self) {
-        self.asking.emit(Event::Plan { steps: self.steps.clone() });
+        self.output.emit(Event::Plan { steps: self.steps.clone() });
     }
 
     async fn take_step(&mut self, named: &[Url], earlier: Vec<(Source, Page)>) {
         let number = self.findings.len();
         self.steps[number].state = StepState::Searching;
         self.show_plan();
-        let asking = self.about(&self.steps[number].question);
-        asking.emit(Event::Progress(Progress::Searching));
+        let words = self.words_of(number);
+        let asking = self.about(&words);
+        asking.output.progress(Progress::Searching);
         let reading = async {
             let mut leads = asking.find(named, earlier).await?;
-            leads.hits.truncate(self.budget.research_pages.saturating_sub(self.report.pages_read()).max(named.len()));
+            leads.hits.truncate(self.budget.research_pages.saturating_sub(self.output.pages_tried()).max(named.len()));
             let mut findings = asking.gather(leads).await?;
             if number == 0 && asking.is_pointed(named) && !findings.ranking.passages.is_empty() {
                 findings.ranking.relevance = findings.ranking.relevance.max(Relevance::Fair);
             }
             Ok::<_, Problem>(findings)
         };
-        let findings = reading.await.inspect_err(|problem| asking.emit(Event::Notice(problem.clone())));
+        let findings = reading.await.inspect_err(|problem| asking.output.add_notice(problem.clone()));
         self.steps[number].state = match &findings {
             Ok(findings) if findings.ranking.is_telling() => StepState::Found,
             Ok(_) => StepState::NotFound,

@@ -3,10 +3,13 @@
 use futures::future::join_all;
 use url::Url;
 
-use super::{Asking, Findings};
 use crate::{
-    domain::{Event, Evidence, Missing, Progress},
+    domain::{
+        Evidence, Missing, Progress,
+        privacy::{Reach, Words},
+    },
     fitted::Judge,
+    pipeline::{Asking, Findings},
     rank::{RankedPart, Relevance, copies},
     write::parts,
 };
@@ -15,7 +18,7 @@ use crate::{
 const FURTHER_PAGES: usize = 5;
 
 impl Asking<'_> {
-    pub(super) async fn cover_each_part(&self, mut findings: Findings, named: &[Url]) -> Findings {
+    pub(in crate::pipeline) async fn cover_each_part(&self, mut findings: Findings, named: &[Url]) -> Findings {
         let ranker = self.ranker();
         let parts = parts::of(findings.ranking.respelt.as_deref().unwrap_or(self.subject()), Judge::default());
         findings.parts = ranker.rank_parts(&parts, &findings.evidence).await;
@@ -26,11 +29,13 @@ impl Asking<'_> {
             parts.iter().zip(&findings.parts).filter(|(_, ranked)| is_lacking(ranked)).map(|(part, _)| &part.question);
         // A search that does not mend spelling has found pages for the other words only.
         let respelt = findings.ranking.respelt.as_ref().filter(|_| findings.ranking.relevance < Relevance::Fair);
-        let searches: Vec<&String> = lacking.chain(respelt).collect();
+        // A mended word may have come from one of the user's documents.
+        let from = if findings.ranking.respelt.is_some() { Reach::of(&findings.evidence) } else { Reach::Anyone };
+        let searches: Vec<Words> = lacking.chain(respelt).map(|words| self.words.reworded(words, from)).collect();
         if searches.is_empty() || self.is_pointed(named) {
             return findings;
         }
-        self.emit(Event::Progress(Progress::Searching));
+        self.output.progress(Progress::Searching);
         let further =
             join_all(searches.into_iter().map(|words| self.read_further(words, &findings.evidence))).await.concat();
         if further.is_empty() {
@@ -43,12 +48,12 @@ impl Asking<'_> {
     }
 
     /// A failure costs only the part, because the first search has worked.
-    async fn read_further(&self, words: &str, known: &[Evidence]) -> Vec<Evidence> {
-        let asking = Asking { words: words.to_owned(), ..self.clone() };
+    async fn read_further(&self, words: Words, known: &[Evidence]) -> Vec<Evidence> {
+        let asking = Asking { words, ..self.clone() };
         let is_new =
             |url: &str| known.iter().all(|page| page.url != url && !page.copies.iter().any(|copy| copy == url));
         let Ok(mut leads) =
-            asking.find(&[], Vec::new()).await.inspect_err(|problem| self.emit(Event::Notice(problem.clone())))
+            asking.find(&[], Vec::new()).await.inspect_err(|problem| self.output.add_notice(problem.clone()))
         else {
             return Vec::new();
         };

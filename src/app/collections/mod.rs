@@ -1,11 +1,17 @@
-//! Making, changing and sharing collections, and choosing which of them a question may search.
+//! Making, changing and sharing collections.
 
-use std::path::Path;
+mod searchable;
+mod uploads;
 
-use super::{App, Refused, accounts::folded_name, input};
+use std::{path::Path, sync::Arc};
+
+pub use uploads::{Upload, Uploaded};
+
+use super::{Accounts, Indexer, Parts, Quotas, Refused, Stores, accounts::folded_name, input};
 use crate::{
-    domain::{Collection, Notice, Question, Scope, Thread, User, Within},
-    pipeline::Shelf,
+    config::Settings,
+    domain::{Collection, CollectionId, DocumentSummary, Scope, Totals, User},
+    pipeline::Pipeline,
     store, text,
 };
 
@@ -19,27 +25,58 @@ pub struct NewCollection {
     pub local_only: bool,
 }
 
-impl App {
-    pub async fn collections(&self, user: &User) -> Result<Vec<Collection>, Refused> {
-        let mut collections = self.store.collections(user, "").await?;
-        collections.retain(|collection| self.is_in_use(collection));
+pub struct Collections {
+    settings: Arc<Settings>,
+    pipeline: Arc<Pipeline>,
+    stores: Arc<Stores>,
+    quotas: Arc<Quotas>,
+    accounts: Arc<Accounts>,
+    indexer: Arc<Indexer>,
+}
+
+impl Collections {
+    pub(super) fn new(parts: &Parts, accounts: &Arc<Accounts>, indexer: &Arc<Indexer>) -> Self {
+        let Parts { settings, pipeline, stores, quotas } = parts.clone();
+        Self { settings, pipeline, stores, quotas, accounts: accounts.clone(), indexer: indexer.clone() }
+    }
+
+    /// Of a collection that this service gave.
+    pub async fn totals(&self, collection: &Collection) -> Result<Totals, Refused> {
+        Ok(self.stores.of(&collection.id).await?.totals(&collection.id).await?)
+    }
+
+    /// Who else may search it. Only its owner is told.
+    pub async fn grantees(&self, user: &User, collection: &Collection) -> Result<Option<Vec<String>>, Refused> {
+        Ok(Some(self.stores.main.grants(&collection.id).await?).filter(|_| collection.owner == user.id))
+    }
+
+    pub async fn documents(
+        &self,
+        user: &User,
+        id: &CollectionId,
+        skip: usize,
+        count: usize,
+    ) -> Result<Vec<DocumentSummary>, Refused> {
+        self.get(user, id).await?;
+        Ok(self.stores.of(id).await?.documents(id, skip, count).await?)
+    }
+
+    pub async fn list(&self, user: &User) -> Result<Vec<Collection>, Refused> {
+        let mut collections = self.stores.main.collections(user, "").await?;
+        collections.retain(|collection| self.indexer.is_in_use(collection));
         Ok(collections)
     }
 
-    /// Another process with the same data folder may have another `IBID_DOCS`.
-    pub(super) fn is_in_use(&self, collection: &Collection) -> bool {
-        !collection.is_from_setting() || self.docs.as_ref().is_some_and(|docs| docs.id == collection.id)
-    }
-
     /// One that the user may search.
-    pub async fn collection(&self, user: &User, id: &str) -> Result<Collection, Refused> {
-        let found = self.store_of(id).await?.collection(user, id).await?;
-        found.filter(|collection| self.is_in_use(collection)).ok_or(Refused::NotFound("collection"))
+    pub async fn get(&self, user: &User, id: &CollectionId) -> Result<Collection, Refused> {
+        let found = self.stores.of(id).await?.collection(user, id).await?;
+        found.filter(|collection| self.indexer.is_in_use(collection)).ok_or(Refused::NotFound("collection"))
     }
 
-    pub async fn collection_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        let is_it = |each: &Collection| each.id == name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
-        let mut found: Vec<Collection> = self.collections(user).await?.into_iter().filter(is_it).collect();
+    pub async fn named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
+        let is_it =
+            |each: &Collection| *each.id == *name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
+        let mut found: Vec<Collection> = self.list(user).await?.into_iter().filter(is_it).collect();
         // The user's own comes before another's of the same name.
         found.sort_by_key(|each| each.owner != user.id);
         if found.len() > 1 && found[0].owner != user.id {
@@ -49,15 +86,15 @@ impl App {
     }
 
     /// One that the user may change.
-    async fn own_collection(&self, user: &User, id: &str) -> Result<Collection, Refused> {
-        let collection = self.collection(user, id).await?;
+    async fn own_collection(&self, user: &User, id: &CollectionId) -> Result<Collection, Refused> {
+        let collection = self.get(user, id).await?;
         if collection.owner != user.id {
             return Err(Refused::Forbidden("Only this collection's owner can change it. Ask them."));
         }
         Ok(collection)
     }
 
-    pub(super) async fn uploadable(&self, user: &User, id: &str) -> Result<Collection, Refused> {
+    async fn uploadable(&self, user: &User, id: &CollectionId) -> Result<Collection, Refused> {
         let collection = self.own_collection(user, id).await?;
         if collection.folder.is_some() {
             return Err(Refused::invalid(
@@ -70,15 +107,15 @@ impl App {
 
     async fn free_name(&self, user: &User, name: &str, id: &str) -> Result<String, Refused> {
         let name = input::name(name)?;
-        if self.collection_named(user, &name).await.is_ok_and(|other| other.id != id && other.owner == user.id) {
+        if self.named(user, &name).await.is_ok_and(|other| *other.id != *id && other.owner == user.id) {
             return Err(Refused::invalid("name_taken", "You have a collection of that name. Choose another."));
         }
         Ok(name)
     }
 
-    pub async fn add_collection(&self, user: &User, new: NewCollection) -> Result<Collection, Refused> {
+    pub async fn add(&self, user: &User, new: NewCollection) -> Result<Collection, Refused> {
         let name = self.free_name(user, &new.name, "").await?;
-        if self.collections(user).await?.iter().filter(|each| each.owner == user.id).count() >= MAX_COLLECTIONS {
+        if self.list(user).await?.iter().filter(|each| each.owner == user.id).count() >= MAX_COLLECTIONS {
             let message = format!("You can have at most {MAX_COLLECTIONS} collections. Delete one first.");
             return Err(Refused::invalid("too_many_collections", message));
         }
@@ -95,21 +132,21 @@ impl App {
             None => None,
         };
         let collection = Collection {
-            id: store::new_id(),
+            id: store::new_id().into(),
             owner: user.id.clone(),
             name,
             folder,
             local_only: new.local_only,
             ..Collection::default()
         };
-        self.store.add_collection(&collection).await?;
+        self.stores.main.add_collection(&collection).await?;
         Ok(collection)
     }
 
-    pub async fn change_collection(
+    pub async fn change(
         &self,
         user: &User,
-        id: &str,
+        id: &CollectionId,
         name: Option<&str>,
         local_only: Option<bool>,
     ) -> Result<Collection, Refused> {
@@ -119,12 +156,12 @@ impl App {
             None => old.name.clone(),
         };
         let local_only = local_only.unwrap_or(old.local_only);
-        self.store_of(id).await?.change_collection(id, &name, local_only).await?;
+        self.stores.of(id).await?.change_collection(id, &name, local_only).await?;
         Ok(Collection { name, local_only, ..old })
     }
 
     /// Replaces the list of who else may search it. Each is `everyone`, `group:NAME`, or a user's name.
-    pub async fn share_collection(&self, user: &User, id: &str, with: &[String]) -> Result<(), Refused> {
+    pub async fn share(&self, user: &User, id: &CollectionId, with: &[String]) -> Result<(), Refused> {
         if self.own_collection(user, id).await?.thread.is_some() || with.len() > MAX_GRANTS {
             let message = format!(
                 "A thread's files cannot be shared, and a collection with at most {MAX_GRANTS} names. Use a group."
@@ -153,30 +190,34 @@ impl App {
                 Some(("group", group)) => format!("group:{}", folded_name(group)?),
                 _ => format!(
                     "user:{}",
-                    self.account_named(named.trim_start_matches("user:")).await.map_err(|_| unknown())?.user.id
+                    self.accounts.named(named.trim_start_matches("user:")).await.map_err(|_| unknown())?.user.id
                 ),
             });
         }
-        Ok(self.store.set_grants(id, &grantees).await?)
+        Ok(self.stores.main.set_grants(id, &grantees).await?)
     }
 
-    pub async fn delete_collection(&self, user: &User, id: &str) -> Result<(), Refused> {
+    pub async fn delete(&self, user: &User, id: &CollectionId) -> Result<(), Refused> {
         if self.own_collection(user, id).await?.is_from_setting() {
             return Err(Refused::invalid(
                 "folder_collection",
                 "IBID_DOCS names this collection. Unset it, and restart ibid.",
             ));
         }
-        Ok(self.store_of(id).await?.delete_collection(id).await?)
+        let store = self.stores.of(id).await?;
+        store.delete_collection(id).await?;
+        Ok(store.scrub().await?)
     }
 
-    pub async fn remove_document(&self, user: &User, id: &str, path: &str) -> Result<(), Refused> {
+    pub async fn remove_document(&self, user: &User, id: &CollectionId, path: &str) -> Result<(), Refused> {
         self.uploadable(user, id).await?;
-        self.store_of(id).await?.remove(id, path).await?.then_some(()).ok_or(Refused::NotFound("document"))
+        let store = self.stores.of(id).await?;
+        store.remove(id, path).await?.then_some(()).ok_or(Refused::NotFound("document"))?;
+        Ok(store.scrub().await?)
     }
 
     /// Turns the names of collections into their ids.
-    pub(super) async fn resolve_collections(&self, user: &User, scope: &mut Scope) -> Result<(), Refused> {
+    pub(super) async fn resolve(&self, user: &User, scope: &mut Scope) -> Result<(), Refused> {
         if scope.collections.len() > MAX_COLLECTIONS {
             return Err(Refused::invalid("invalid_request", format!("Name at most {MAX_COLLECTIONS} collections.")));
         }
@@ -188,56 +229,13 @@ impl App {
                 )
             };
             *named = self
-                .collection_named(user, named)
+                .named(user, named)
                 .await
                 .map_err(|refused| if matches!(refused, Refused::NotFound(_)) { unknown() } else { refused })?
-                .id;
+                .id
+                .to_string();
         }
         Ok(())
-    }
-
-    /// What this question may search. It falls back on quotations if all of that is barred from its model.
-    pub(super) async fn shelves(
-        &self,
-        user: &User,
-        thread: &str,
-        question: &mut Question,
-        is_for_an_agent: bool,
-    ) -> Result<(Vec<Shelf>, Option<Notice>), Refused> {
-        let (scope, mut shelves) = (&question.scope, Vec::new());
-        // Someone who names sites wants those sites only.
-        let wants_all =
-            scope.within == Within::Documents || (scope.within == Within::Both && scope.include_domains.is_empty());
-        let is_wanted = |each: &Collection| match &scope.collections[..] {
-            _ if each.thread.is_some() => scope.within != Within::Web,
-            [] => wants_all,
-            named => named.contains(&each.id) && scope.within != Within::Web,
-        };
-        let private =
-            if Thread::is_private(thread) && !self.store.is_shared { Some(self.store_of(thread).await?) } else { None };
-        for store in [Some(&self.store), private].into_iter().flatten() {
-            let mut collections = store.collections(user, thread).await?;
-            collections.retain(|each| self.is_in_use(each) && is_wanted(each));
-            shelves.push(Shelf { store: store.clone(), collections });
-        }
-        let all = || shelves.iter().flat_map(|shelf| &shelf.collections);
-        let barred: Vec<&str> = all().filter(|each| each.local_only).map(|each| each.name.as_str()).collect();
-        let mut notice = None;
-        if !barred.is_empty()
-            && (is_for_an_agent || self.pipeline.chat_for(question).is_some_and(|chat| chat.is_hosted()))
-        {
-            let bar = format!("{} may not go to a hosted model", barred.join(", "));
-            if !is_for_an_agent && scope.within == Within::Documents && all().all(|each| each.local_only) {
-                notice = Some(format!("{bar}, so this answer quotes instead."));
-                question.model = Some(Question::NO_MODEL.to_owned());
-            } else {
-                let advice = if is_for_an_agent { "Ask in ibid itself" } else { "Choose no model" };
-                notice = Some(format!("{bar}, and was not searched. {advice} to quote from it."));
-                shelves.iter_mut().for_each(|shelf| shelf.collections.retain(|each| !each.local_only));
-            }
-        }
-        shelves.retain(|shelf| !shelf.collections.is_empty());
-        Ok((shelves, notice.map(|message| Notice::new("collection_barred", message))))
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use super::Asking;
 use crate::{
     domain::{Event, Evidence, Hit, Page, Problem, Search, Source, Within},
     net::DomainFilter,
+    pipeline::Asking,
     search::Query,
     text::{self, dates, terms},
 };
@@ -52,22 +52,27 @@ pub fn split_addresses(question: &str) -> (String, Vec<Url>) {
 }
 
 impl Asking<'_> {
-    pub(super) fn domains(&self) -> DomainFilter {
+    pub(in crate::pipeline) fn domains(&self) -> DomainFilter {
         DomainFilter {
             include: self.question.scope.include_domains.clone(),
             exclude: self.question.scope.exclude_domains.clone(),
         }
     }
 
-    pub(super) fn is_outside_the_period(&self, published: Option<jiff::civil::Date>) -> bool {
+    pub(in crate::pipeline) fn is_outside_the_period(&self, published: Option<jiff::civil::Date>) -> bool {
         self.question.scope.is_outside_the_period(published, dates::today())
     }
 
-    pub(super) async fn find(&self, named: &[Url], earlier: Vec<(Source, Page)>) -> Result<Leads, Problem> {
+    pub(in crate::pipeline) async fn find(
+        &self,
+        named: &[Url],
+        earlier: Vec<(Source, Page)>,
+    ) -> Result<Leads, Problem> {
         let (found, reused) = tokio::join!(self.search(named), self.reusable(earlier));
         let mut leads = match found {
             Err(problem) if !reused.is_empty() => {
-                self.notice(&problem.code, format!("{} Only this thread's pages were read.", problem.message));
+                let message = format!("{} Only this thread's pages were read.", problem.message);
+                self.output.add_notice(Problem { message, ..problem });
                 Leads::default()
             }
             found => found?,
@@ -79,7 +84,7 @@ impl Asking<'_> {
     }
 
     /// Whether the person has said what to read.
-    pub(super) fn is_pointed(&self, named: &[Url]) -> bool {
+    pub(in crate::pipeline) fn is_pointed(&self, named: &[Url]) -> bool {
         !named.is_empty() || self.shelves.iter().any(|shelf| shelf.attachments().is_some())
     }
 
@@ -88,7 +93,7 @@ impl Asking<'_> {
     }
 
     fn wants_the_web(&self) -> bool {
-        self.question.scope.within != Within::Documents
+        self.words.for_search().is_some()
             && !self.is_overview
             && !self.pipeline.searcher.names(self.question.scope.focus).is_empty()
     }
@@ -115,34 +120,32 @@ impl Asking<'_> {
             if leads.is_empty() {
                 return Err(problem);
             }
-            self.emit(Event::Notice(problem));
+            self.output.add_notice(problem);
         }
         Ok(leads)
     }
 
     async fn search_web(&self) -> Result<Vec<Hit>, Problem> {
-        if !self.wants_the_web() {
-            return Ok(Vec::new());
-        }
+        let Some(words) = self.words.for_search().filter(|_| self.wants_the_web()) else { return Ok(Vec::new()) };
         let (mut domains, operator) = (self.domains(), &self.pipeline.operator_domains);
         domains.exclude.extend_from_slice(&operator.exclude);
         if domains.include.is_empty() {
             domains.include.clone_from(&operator.include);
         }
-        let query = Query {
-            focus: self.question.scope.focus,
-            recency: self.question.scope.period(dates::today()),
-            domains,
-            ..Query::new(&self.words, self.pipeline.results)
-        };
+        let (mut query, scope) = (Query::new(&words, self.pipeline.results), &self.question.scope);
+        (query.focus, query.recency, query.domains) = (scope.focus, scope.period(dates::today()), domains);
         let outcome = self.pipeline.searcher.search(&query).await?;
-        outcome.notices.into_iter().for_each(|notice| self.emit(Event::Notice(notice)));
+        outcome.notices.into_iter().for_each(|notice| self.output.add_notice(notice));
         let mut found = Vec::new();
         for (provider, hits) in outcome.answers {
             let first = found.len();
             found.extend(hits.iter().filter(|hit| operator.permits(&hit.url)).cloned());
             let sites = found[first..].iter().map(|hit| Hit::site(&hit.url)).collect();
-            self.emit(Event::Searched(Search { provider: provider.to_owned(), query: query.words.clone(), sites }));
+            self.output.emit(Event::Searched(Search {
+                provider: provider.to_owned(),
+                query: query.words().to_owned(),
+                sites,
+            }));
         }
         Ok(found)
     }
@@ -158,7 +161,11 @@ impl Asking<'_> {
             .map_err(|_| failed("It took too long. Ask again.".to_owned()))?
             .map_err(|error| failed(error.to_string()))?;
         let sites = found.iter().filter_map(|evidence| evidence.metadata.site.clone()).collect();
-        self.emit(Event::Searched(Search { provider: Search::DOCUMENTS.to_owned(), query: self.words.clone(), sites }));
+        self.output.emit(Event::Searched(Search {
+            provider: Search::DOCUMENTS.to_owned(),
+            query: self.words.to_string(),
+            sites,
+        }));
         Ok(found)
     }
 }

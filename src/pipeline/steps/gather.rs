@@ -7,15 +7,15 @@ use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use percent_encoding::percent_decode_str;
 use tokio::time::{Instant, timeout_at};
 
-use super::{
-    Asking, Findings,
-    find::Leads,
-    library::{Read, ReadError},
-};
 use crate::{
     chunk,
-    domain::{BlockKind, Event, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
+    domain::{BlockKind, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
     fetch::FetchError,
+    pipeline::{
+        Asking, Findings,
+        library::{Read, ReadError},
+        steps::find::Leads,
+    },
     rank::{Relevance, copies},
 };
 
@@ -39,7 +39,7 @@ struct Pile<'a> {
 }
 
 impl Asking<'_> {
-    pub(super) async fn gather(
+    pub(in crate::pipeline) async fn gather(
         &self,
         Leads { hits, named, documents, mut reused }: Leads,
     ) -> Result<Findings, Problem> {
@@ -100,8 +100,8 @@ impl Asking<'_> {
             passages: page.document.passages.len(),
             reused: reused_urls.contains(&page.url),
         });
-        self.emit(Event::Read { pages: read.collect() });
-        self.emit(Event::Progress(Progress::Ranking));
+        self.output.read(read.collect());
+        self.output.progress(Progress::Ranking);
         let has_pages = !pile.pages.is_empty();
         let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
         let mut ranking = ranker.rank(self.subject(), &evidence).await;
@@ -121,10 +121,9 @@ impl Asking<'_> {
 impl Pile<'_> {
     fn report(&self) {
         if !self.hits.is_empty() {
-            self.asking.emit(Event::Progress(Progress::Reading {
-                done: self.hits.len() - self.waiting.len(),
-                total: self.hits.len(),
-            }));
+            self.asking
+                .output
+                .progress(Progress::Reading { done: self.hits.len() - self.waiting.len(), total: self.hits.len() });
         }
     }
 
@@ -168,7 +167,7 @@ impl Pile<'_> {
                 error.to_string()
             }
         };
-        self.asking.emit(Event::Skipped(Skip { url: hit.url.to_string(), reason }));
+        self.asking.output.skipped(Skip { url: hit.url.to_string(), reason });
         false
     }
 }

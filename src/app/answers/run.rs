@@ -8,14 +8,14 @@ use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{
-    domain::{Answer, Document, Event, Problem, Stage, Status, Usage},
+    domain::{Answer, AnswerId, Document, Event, Problem, Stage, Status, ThreadId, Usage},
     pipeline::Listener,
-    store::Wish,
+    store::Interruption,
 };
 
 pub struct Run {
-    pub id: String,
-    pub thread: String,
+    pub id: AnswerId,
+    pub thread: ThreadId,
     log: watch::Sender<Log>,
     stop: CancellationToken,
     hurry: CancellationToken,
@@ -60,7 +60,7 @@ impl Listener for Run {
 }
 
 impl Run {
-    pub(super) fn new(id: String, thread: String, question: String, is_kept: bool) -> Self {
+    pub(super) fn new(id: AnswerId, thread: ThreadId, question: String, is_kept: bool) -> Self {
         let run = Self {
             id: id.clone(),
             thread: thread.clone(),
@@ -132,10 +132,10 @@ impl Run {
         Arc::strong_count(self) > 1 || self.log.receiver_count() > 0
     }
 
-    pub(super) fn grant(&self, wish: Wish) {
-        match wish {
-            Wish::Stop => self.stop.cancel(),
-            Wish::AnswerNow => self.hurry.cancel(),
+    pub(super) fn interrupt(&self, interruption: Interruption) {
+        match interruption {
+            Interruption::Stop => self.stop.cancel(),
+            Interruption::AnswerNow => self.hurry.cancel(),
         }
     }
 

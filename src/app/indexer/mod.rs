@@ -1,28 +1,32 @@
 //! Keeps the index in step with the folders, and embeds what is pending. All progress is in the store, so both go on
 //! from where they were after a kill.
 
+mod listing;
+
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, atomic::Ordering},
-    time::{Duration, Instant, UNIX_EPOCH},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
 };
 
 use futures::{StreamExt, TryStreamExt};
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
+use tokio::sync::Notify;
 
-use super::{App, Refused, collections::folder_at};
+use self::listing::{Listing, files};
+use super::{Parts, Refused, Stores, collections::folder_at};
 use crate::{
     config,
-    domain::{Collection, Document, User},
+    domain::{Collection, CollectionId, Document, User},
+    pipeline::Pipeline,
     store::{self, File, Store, Stored},
     text::{quoting, terms},
 };
 
-const EXTENSIONS: [&str; 13] =
-    ["pdf", "docx", "doc", "html", "htm", "xhtml", "md", "markdown", "mdx", "txt", "text", "csv", "tsv"];
-const MAX_FILES: usize = 100_000;
 /// Polling also sees changes on network drives and in containers' volumes, which send no events.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// Listing a large folder takes at most this share of a core.
@@ -37,7 +41,7 @@ pub(super) fn from_setting(path: &Path) -> Result<Collection, String> {
     let folder =
         folder_at(path).map_err(|_| format!("IBID_DOCS must name a folder, and {} is not one", path.display()))?;
     Ok(Collection {
-        id: format!("{}{}", Collection::FROM_SETTING, hex::encode(&Sha256::digest(&folder)[..6])),
+        id: format!("{}{}", Collection::FROM_SETTING, hex::encode(&Sha256::digest(&folder)[..6])).into(),
         owner: User::local().id,
         name: Path::new(&folder).file_name().map_or(folder.clone(), |name| name.to_string_lossy().into_owned()),
         folder: Some(folder),
@@ -45,8 +49,67 @@ pub(super) fn from_setting(path: &Path) -> Result<Collection, String> {
     })
 }
 
-impl App {
-    pub(super) fn with_embedder(&self, read: Result<Arc<Document>, String>) -> Result<(Arc<Document>, &str), String> {
+pub struct Indexer {
+    stores: Arc<Stores>,
+    pipeline: Arc<Pipeline>,
+    /// The collection that `IBID_DOCS` names.
+    docs: Option<Collection>,
+    has_read_folders: AtomicBool,
+    has_caught_up: AtomicBool,
+    has_pending: Notify,
+    /// Ends the stamp of a file that this process failed to read.
+    failure_mark: String,
+}
+
+impl Indexer {
+    pub(super) fn new(parts: &Parts, docs: Option<Collection>) -> Self {
+        Self {
+            stores: parts.stores.clone(),
+            pipeline: parts.pipeline.clone(),
+            docs,
+            has_read_folders: AtomicBool::new(false),
+            has_caught_up: AtomicBool::new(false),
+            has_pending: Notify::new(),
+            failure_mark: store::new_id(),
+        }
+    }
+
+    /// Whether `IBID_DOCS` has been indexed once. Later changes are indexed while questions go on being answered.
+    pub(super) async fn has_caught_up(&self) -> Stored<bool> {
+        let Some(docs) = self.docs.as_ref().filter(|_| !self.has_caught_up.load(Ordering::Relaxed)) else {
+            return Ok(true);
+        };
+        let is_done =
+            self.has_read_folders.load(Ordering::Relaxed) && self.stores.main.pending_in(&[&docs.id]).await? == 0;
+        self.has_caught_up.fetch_or(is_done, Ordering::Relaxed);
+        Ok(is_done)
+    }
+
+    /// Another process with the same data folder may have another `IBID_DOCS`.
+    pub(super) fn is_in_use(&self, collection: &Collection) -> bool {
+        !collection.is_from_setting() || self.docs.as_ref().is_some_and(|docs| docs.id == collection.id)
+    }
+
+    pub(super) async fn put_upload(
+        &self,
+        collection: &CollectionId,
+        path: &str,
+        bytes: &[u8],
+        read: Result<Arc<Document>, String>,
+    ) -> store::Stored<()> {
+        let file = File {
+            collection,
+            path,
+            stamp: store::stamp(store::new_id()),
+            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
+            read: self.with_embedder(read),
+        };
+        self.stores.of(collection).await?.put(file).await?;
+        self.has_pending.notify_one();
+        Ok(())
+    }
+
+    fn with_embedder(&self, read: Result<Arc<Document>, String>) -> Result<(Arc<Document>, &str), String> {
         read.map(|document| (self.pipeline.models.embedder_name(document.is_english), document))
             .map(|(name, document)| (document, name))
     }
@@ -82,25 +145,25 @@ impl App {
 
     /// Gives the time until the folders should be listed again, or None if there is more to read now.
     /// `listings` has a hash of each folder's files as they were when it was last mirrored whole.
-    async fn read_some(&self, listings: &mut HashMap<String, u64>) -> Stored<Option<Duration>> {
+    async fn read_some(&self, listings: &mut HashMap<CollectionId, u64>) -> Stored<Option<Duration>> {
         if !self.has_read_folders.load(Ordering::Relaxed) {
             let models = &self.pipeline.models;
-            self.store.expect_embedders(models.embedder_name(true), models.embedder_name(false)).await?;
-            for (collection, path) in self.store.outdated_uploads().await? {
-                let bytes = self.store.upload(&collection, &path).await?.unwrap_or_default();
+            self.stores.main.expect_embedders(models.embedder_name(true), models.embedder_name(false)).await?;
+            for (collection, path) in self.stores.main.outdated_uploads().await? {
+                let bytes = self.stores.main.upload(&collection, &path).await?.unwrap_or_default();
                 let read = self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string());
-                self.put_upload(&collection, &path, &bytes, read).await?;
+                self.put_upload(&collection.into(), &path, &bytes, read).await?;
             }
         }
         let (mut listing_time, mut earlier) = (Duration::ZERO, std::mem::take(listings));
         let mut is_done = true;
-        for collection in self.store.folders().await?.into_iter().filter(|each| self.is_in_use(each)) {
+        for collection in self.stores.main.folders().await?.into_iter().filter(|each| self.is_in_use(each)) {
             let (started, root) = (Instant::now(), PathBuf::from(collection.folder.clone().unwrap_or_default()));
             let listing = root.clone();
             let files = tokio::task::spawn_blocking(move || files(&listing)).await?;
             listing_time += started.elapsed();
             if files.as_ref().err() != collection.problem.as_ref() {
-                self.store.set_problem(&collection.id, files.as_ref().err().map(String::as_str)).await?;
+                self.stores.main.set_problem(&collection.id, files.as_ref().err().map(String::as_str)).await?;
             }
             match files {
                 Ok(listing) => {
@@ -129,12 +192,12 @@ impl App {
         root: &Path,
         Listing { mut files, closed }: Listing,
     ) -> Stored<bool> {
-        let mut known = self.store.stamps(collection).await?;
+        let mut known = self.stores.main.stamps(collection).await?;
         files.retain(|(_, path, stamp)| {
             known.remove(path).is_none_or(|known| known.trim_end_matches(&self.failure_mark) != stamp)
         });
         for gone in known.keys().filter(|path| !closed.iter().any(|folder| root.join(path).starts_with(folder))) {
-            self.store.remove(collection, gone).await?;
+            self.stores.main.remove(collection, gone).await?;
         }
         if files.is_empty() {
             return Ok(true);
@@ -158,7 +221,10 @@ impl App {
         let read = read
             .map_err(|error| error.to_string())
             .inspect_err(|cause| tracing::warn!("skipped the document {path:?}: {cause}"));
-        self.store.put(File { collection, path: &path, stamp, upload: None, read: self.with_embedder(read) }).await?;
+        self.stores
+            .main
+            .put(File { collection, path: &path, stamp, upload: None, read: self.with_embedder(read) })
+            .await?;
         self.has_pending.notify_one();
         Ok(())
     }
@@ -167,7 +233,7 @@ impl App {
     pub async fn embed_pending(&self) -> Result<(), Refused> {
         loop {
             let (mut has_worked, mut failure) = (false, None);
-            for store in self.private.get().into_iter().chain([&self.store]) {
+            for store in self.stores.in_memory().into_iter().chain([&self.stores.main]) {
                 // One language's missing model must not hold up the other's documents.
                 for english in [true, false] {
                     match self.embed_slice(store, english).await {
@@ -201,43 +267,10 @@ impl App {
     }
 
     /// For a server: drops the index of a folder that `IBID_DOCS` no longer names. Its bar and its sharing stay.
-    pub async fn drop_unused_folders(&self) -> Stored<()> {
-        for unused in self.store.folders().await?.into_iter().filter(|each| !self.is_in_use(each)) {
-            self.store.empty_collection(&unused.id).await?;
+    pub(super) async fn drop_unused_folders(&self) -> Stored<()> {
+        for unused in self.stores.main.folders().await?.into_iter().filter(|each| !self.is_in_use(each)) {
+            self.stores.main.empty_collection(&unused.id).await?;
         }
         Ok(())
     }
-}
-
-#[derive(Hash)]
-struct Listing {
-    /// Each file's time of change, its path in the folder, and its stamp.
-    files: Vec<(u128, String, String)>,
-    /// Subfolders that could not be read. What is known of them is kept.
-    closed: Vec<PathBuf>,
-}
-
-/// Links are not followed, so nothing outside the folder is listed.
-fn files(root: &Path) -> Result<Listing, String> {
-    let unreadable = |error| format!("The folder {} cannot be read ({error}). Its index is kept.", root.display());
-    std::fs::read_dir(root).map_err(unreadable)?;
-    // Word keeps a lock file beside each open document.
-    let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter();
-    let entries = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes()));
-    let mut closed = Vec::new();
-    let entries =
-        entries.filter_map(|entry| entry.inspect_err(|error| closed.extend(error.path().map(Path::to_owned))).ok());
-    let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
-        EXTENSIONS.iter().find(|known| entry.path().extension().is_some_and(|own| own.eq_ignore_ascii_case(known)))?;
-        let parts = entry.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
-        let about = entry.metadata().ok()?;
-        let changed = about.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        Some((changed, parts.collect::<Vec<_>>().join("/"), store::stamp(format_args!("{} {changed}", about.len()))))
-    });
-    let files: Vec<_> = files.take(MAX_FILES + 1).collect();
-    if files.len() > MAX_FILES {
-        return Err(format!("The folder {} has over {MAX_FILES} documents. Name a smaller one.", root.display()));
-    }
-    Ok(Listing { files, closed })
 }

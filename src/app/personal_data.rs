@@ -3,19 +3,22 @@
 use std::{
     fs::File,
     io::{Seek, Write},
+    sync::Arc,
 };
 
 use serde_json::json;
+use tokio::sync::Semaphore;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use super::{App, Refused};
+use super::{Collections, Parts, Quotas, Refused, Stores};
 use crate::{
-    domain::User,
+    domain::{Collection, CollectionId, ThreadId, User},
     export::Format,
     store::{StoreError, Stored},
 };
 
 const BATCH: usize = 100;
+const ARCHIVES_AT_ONCE: usize = 2;
 
 struct Archive(ZipWriter<File>);
 
@@ -28,21 +31,35 @@ impl Archive {
     }
 }
 
-impl App {
+pub struct PersonalData {
+    stores: Arc<Stores>,
+    quotas: Arc<Quotas>,
+    collections: Arc<Collections>,
+    archives: Semaphore,
+}
+
+impl PersonalData {
+    pub(super) fn new(parts: &Parts, collections: &Arc<Collections>) -> Self {
+        let Parts { stores, quotas, .. } = parts.clone();
+        Self { stores, quotas, collections: collections.clone(), archives: Semaphore::new(ARCHIVES_AT_ONCE) }
+    }
+
     /// A ZIP file that has no name, and so is gone once it is closed.
     pub async fn archive(&self, user: &User) -> Result<File, Refused> {
-        self.pace_small_job(user).await?;
-        let _seat = self.archive_seats.try_acquire().map_err(|_| Refused::Busy)?;
+        self.quotas.pace_small_job(user).await?;
+        let _permit = self.archives.try_acquire().map_err(|_| Refused::Busy)?;
         let mut archive = Archive(ZipWriter::new(tempfile::tempfile().map_err(StoreError::from)?));
-        let mut collections: Vec<String> = self
-            .collections(user)
+        let mut collections: Vec<CollectionId> = self
+            .collections
+            .list(user)
             .await?
             .into_iter()
             .filter(|each| each.owner == user.id)
             .map(|each| each.id)
             .collect();
         let sets: Vec<_> = self
-            .store
+            .stores
+            .main
             .saved_sets(user)
             .await?
             .into_iter()
@@ -50,24 +67,24 @@ impl App {
             .collect();
         let about = json!({
             "name": user.name,
-            "groups": self.store.groups(&user.id).await?,
-            "tokens": self.store.tokens(user).await?,
-            "instructions": self.store.instructions(user).await?,
+            "groups": self.stores.main.groups(&user.id).await?,
+            "tokens": self.stores.main.tokens(user).await?,
+            "instructions": self.stores.main.instructions(user).await?,
             "saved_sets": sets,
-            "collections": self.collections(user).await?,
+            "collections": self.collections.list(user).await?,
         });
         archive.add("account.json".to_owned(), format!("{about:#}"))?;
         let mut before = i64::MAX;
-        while let threads @ [.., last] = &self.store.threads(user, "", before, BATCH).await?[..] {
+        while let threads @ [.., last] = &self.stores.main.threads(user, "", before, BATCH).await?[..] {
             before = last.updated.as_microsecond();
             for summary in threads {
                 self.archive_thread(&mut archive, user, &summary.id).await?;
-                collections.push(Self::attachments_of(&summary.id));
+                collections.push(Collection::of_attachments(&summary.id));
             }
         }
         for collection in collections {
-            for path in self.store.stamps(&collection).await?.into_keys() {
-                if let Some(file) = self.store.upload(&collection, &path).await? {
+            for path in self.stores.main.stamps(&collection).await?.into_keys() {
+                if let Some(file) = self.stores.main.upload(&collection, &path).await? {
                     archive.add(format!("files/{collection}/{path}"), file)?;
                 }
             }
@@ -80,8 +97,8 @@ impl App {
         Ok(finish().map_err(StoreError::from)?)
     }
 
-    async fn archive_thread(&self, archive: &mut Archive, user: &User, id: &str) -> Stored<()> {
-        let Some(thread) = self.store.thread(user, id).await? else { return Ok(()) };
+    async fn archive_thread(&self, archive: &mut Archive, user: &User, id: &ThreadId) -> Stored<()> {
+        let Some(thread) = self.stores.main.thread(user, id).await? else { return Ok(()) };
         archive.add(format!("threads/{id}/thread.json"), Format::Json.write(&thread))?;
         archive.add(format!("threads/{id}/thread.md"), Format::Markdown.write(&thread))?;
         let mut hashes: Vec<String> =
@@ -89,7 +106,7 @@ impl App {
         hashes.sort();
         hashes.dedup();
         for hash in hashes {
-            if let Some(page) = self.store.page(id, &hash).await? {
+            if let Some(page) = self.stores.main.page(id, &hash).await? {
                 archive.add(format!("threads/{id}/pages/{hash}.md"), page.text)?;
             }
         }
@@ -99,12 +116,17 @@ impl App {
     /// With `is_leaving`, the account too.
     pub async fn erase(&self, user: &User, is_leaving: bool) -> Result<(), Refused> {
         let is_other_admin = |account: &crate::domain::Account| account.user.is_admin && account.user.id != user.id;
-        if is_leaving && user.is_admin && !self.store.accounts().await?.iter().any(is_other_admin) {
+        if is_leaving && user.is_admin && !self.stores.main.accounts().await?.iter().any(is_other_admin) {
             return Err(Refused::Forbidden("This is the only administrator. Make another with `ibid user set` first."));
         }
-        if let Some(private) = self.private.get() {
+        if let Some(private) = self.stores.in_memory() {
             private.delete_data(user).await?;
         }
-        Ok(if is_leaving { self.store.delete_account(user).await } else { self.store.delete_data(user).await }?)
+        if is_leaving {
+            self.stores.main.delete_account(user).await
+        } else {
+            self.stores.main.delete_data(user).await
+        }?;
+        Ok(self.stores.main.scrub().await?)
     }
 }

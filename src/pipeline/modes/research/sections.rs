@@ -4,10 +4,11 @@ use futures::FutureExt;
 
 use super::Research;
 use crate::{
-    domain::{Event, Length, Part, Problem, Sentence, Status, StepState},
-    pipeline::{Findings, Listener},
+    domain::{Length, NoticeCode, Part, Problem, Sentence, Status, StepState},
+    pipeline::{Findings, steps::write::Composed},
     rank::{Ranking, Relevance},
-    text::{self, markdown::escaped},
+    text::{self, markdown::escaped, tokens},
+    write::prompt::DECLINE,
 };
 
 /// Of a section's own text. It ends a model that rambles.
@@ -32,35 +33,35 @@ impl Research<'_> {
         // A model can join what the steps found. Quotations can only stand under the step that found them.
         let to_sum_up = everything.as_ref().filter(|everything| {
             self.asking.chat.is_some()
-                && self.can_spend(self.section_tokens())
+                && self.asking.budget.allows(self.section_tokens())
                 && everything.ranking.relevance > Relevance::OffTopic
         });
         let has_summary = to_sum_up.is_some();
         if let Some(everything) = to_sum_up {
-            is_answered = self.section(None, &self.asking.words, everything).await;
+            is_answered = self.section(0, everything).await;
             self.steps[0].state = if is_answered { StepState::Found } else { StepState::NotFound };
         }
         for number in usize::from(has_summary)..self.findings.len() {
             let step = &self.steps[number];
-            let is_hurried = has_summary && self.report.hurried().now_or_never().is_some();
+            let is_hurried = has_summary && self.output.listener.hurried().now_or_never().is_some();
             if let Some(findings) = self.findings[number]
                 .as_ref()
                 .filter(|_| step.state == StepState::Found && !(has_summary && step.lead) && !is_hurried)
             {
-                let is_written = self.section((number > 0).then_some(&step.question), &step.question, findings).await;
+                let is_written = self.section(number, findings).await;
                 self.steps[number].state = if is_written { StepState::Found } else { StepState::NotFound };
                 is_answered |= is_written;
             }
         }
         self.show_plan();
-        if self.report.said().is_empty() {
-            self.asking.present(&everything.map(|everything| everything.closest()).unwrap_or_default());
-            self.report.say(vec![Part::Text(crate::write::prompt::DECLINE.to_owned())]);
+        if self.output.said().is_empty() {
+            self.output.sources(&everything.map(|everything| everything.closest()).unwrap_or_default());
+            self.output.say(vec![Part::Text(DECLINE.to_owned())]);
         }
         self.close();
         if !is_answered {
             let message = "Nothing that was read answers this. Try other words, or look at the closest pages.";
-            self.report.outer.emit(Event::Notice(Problem::new("not_in_sources", message)));
+            self.output.notice(NoticeCode::NotInSources, message);
         }
         Ok(if is_answered { Status::Answered } else { Status::Insufficient })
     }
@@ -81,30 +82,37 @@ impl Research<'_> {
     }
 
     /// Whether it gave an answer.
-    async fn section(&self, heading: Option<&str>, question: &str, findings: &Findings) -> bool {
-        let (mut asking, said) = (self.about(question), self.report.said());
+    async fn section(&self, step: usize, findings: &Findings) -> bool {
+        let words = self.words_of(step);
+        let heading = (step > 0).then_some(&*words);
+        let (mut asking, said) = (self.about(&words), self.output.said());
         (asking.most_bytes, asking.brief.said) = (SECTION_BYTES, &said);
         if heading.is_some() && asking.brief.length == Length::Detailed && asking.chat.is_some() {
             asking.brief.length = Length::Normal;
         }
-        if asking.chat.is_some() && !self.can_spend(self.section_tokens()) {
+        if asking.chat.is_some() && !self.asking.budget.allows(self.section_tokens()) {
             let message =
                 "The research reached its budget of tokens (IBID_RESEARCH_TOKENS), so later sections are quotations.";
-            asking.notice("research_tokens", message);
+            asking.output.notice(NoticeCode::ResearchTokens, message);
             asking.chat = None;
         }
-        asking.chat = asking.chat.filter(|_| !self.report.has_noticed("model_unavailable"));
+        asking.chat = asking.chat.filter(|_| !self.output.has_noticed(&NoticeCode::ModelUnavailable));
         if asking.chat.is_some() {
-            self.report.spend(self.prompt_tokens());
+            self.asking.budget.spend(self.prompt_tokens());
             asking.pipeline.give_way().await;
         }
-        self.report.begin_section(heading);
+        self.output.begin_section(heading);
         // Only a step that found something has a section.
-        asking.compose(findings, true).await == Status::Answered
+        let composed = asking.compose(findings, true).await;
+        if heading.is_some() && matches!(composed, Composed::Unsure | Composed::Nothing) {
+            self.output.say(vec![Part::Text(DECLINE.to_owned())]);
+        }
+        self.asking.budget.spend(tokens::estimate(&self.output.said()).saturating_sub(tokens::estimate(&said)));
+        composed == Composed::Answer
     }
 
     fn close(&self) {
-        let (report, sentences) = (self.report, self.report.sentences());
+        let (report, sentences) = (self.output, self.output.sentences());
         let item = |line: String| report.say(vec![Part::Text(format!("\n- {line}"))]);
         report.begin_section(Some("What could not be established"));
         let open = self.steps.iter().filter(|step| !step.lead).filter_map(|step| match step.state {

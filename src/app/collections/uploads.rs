@@ -4,10 +4,9 @@ use std::{path::Path, sync::Arc};
 
 use serde::Serialize;
 
-use super::{App, Refused};
+use super::{Collections, Refused};
 use crate::{
-    domain::{Collection, Document, Thread, User},
-    store::{self, File},
+    domain::{Collection, CollectionId, Document, ThreadId, User},
     text,
 };
 
@@ -27,50 +26,54 @@ pub struct Uploaded {
 }
 
 /// An upload that has been read, and not yet stored.
-pub(super) struct Parsed {
+pub(in crate::app) struct Parsed {
     pub path: String,
     bytes: Arc<[u8]>,
     pub read: Result<Arc<Document>, String>,
 }
 
-impl App {
+impl Collections {
     /// A file with the name of an earlier one replaces it, unless it cannot be read.
-    pub async fn upload(&self, user: &User, id: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+    pub async fn upload(&self, user: &User, id: &CollectionId, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
         let collection = self.uploadable(user, id).await?;
         self.shelve(&collection, self.parse(user, files).await?).await
     }
 
-    pub async fn attach(&self, user: &User, thread: &str, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
-        if self.store_of(thread).await?.answer_count(user, thread).await? == 0 {
+    pub async fn attach(&self, user: &User, thread: &ThreadId, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
+        if self.stores.of(thread).await?.answer_count(user, thread).await? == 0 {
             return Err(Refused::NotFound("thread"));
         }
         self.attach_parsed(user, thread, self.parse(user, files).await?).await
     }
 
-    pub(super) async fn attach_parsed(
+    pub(in crate::app) async fn attach_parsed(
         &self,
         user: &User,
-        thread: &str,
+        thread: &ThreadId,
         files: Vec<Parsed>,
     ) -> Result<Vec<Uploaded>, Refused> {
-        let (id, name) = (Self::attachments_of(thread), "Attached files".to_owned());
+        let (id, name) = (Collection::of_attachments(thread), "Attached files".to_owned());
         let collection =
             Collection { id, owner: user.id.clone(), name, thread: Some(thread.to_owned()), ..Collection::default() };
-        self.store_of(thread).await?.add_collection(&collection).await?;
+        self.stores.of(thread).await?.add_collection(&collection).await?;
         self.shelve(&collection, files).await
     }
 
-    /// The id of the collection that holds a thread's attachments.
-    pub fn attachments_of(thread: &str) -> String {
-        format!("{thread}-files")
+    /// The paths of a thread's first attachments.
+    pub async fn attached(&self, user: &User, thread: &ThreadId, count: usize) -> Result<Vec<String>, Refused> {
+        match self.documents(user, &Collection::of_attachments(thread), 0, count).await {
+            Err(Refused::NotFound(_)) => Ok(Vec::new()),
+            listed => Ok(listed?.into_iter().map(|file| file.path).collect()),
+        }
     }
 
-    pub(super) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
+    pub(in crate::app) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        self.pace_small_job(user).await?;
-        let mut room = self.settings.server.upload_bytes.saturating_sub(self.store.uploaded_bytes(&user.id).await?);
+        self.quotas.pace_small_job(user).await?;
+        let mut room =
+            self.settings.server.upload_bytes.saturating_sub(self.stores.main.uploaded_bytes(&user.id).await?);
         let mut parsed: Vec<Parsed> = Vec::new();
         for Upload { name, bytes } in files {
             let own = path_for(&name);
@@ -91,43 +94,24 @@ impl App {
         for Parsed { path, bytes, read } in files {
             if read.is_ok() {
                 // Private threads share a little memory, so they keep a file's text and not the file.
-                let kept = if Thread::is_private(&collection.id) && !self.store.is_shared { &[] } else { &*bytes };
-                self.put_upload(&collection.id, &path, kept, read.clone()).await?;
+                let kept = if self.stores.is_in_memory(&collection.id) { &[] } else { &*bytes };
+                self.indexer.put_upload(&collection.id, &path, kept, read.clone()).await?;
             }
             outcomes.push(Uploaded { path, error: read.err() });
         }
         Ok(outcomes)
     }
 
-    pub(super) async fn put_upload(
-        &self,
-        collection: &str,
-        path: &str,
-        bytes: &[u8],
-        read: Result<Arc<Document>, String>,
-    ) -> store::Stored<()> {
-        let file = File {
-            collection,
-            path,
-            stamp: store::stamp(store::new_id()),
-            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
-            read: self.with_embedder(read),
-        };
-        self.store_of(collection).await?.put(file).await?;
-        self.has_pending.notify_one();
-        Ok(())
-    }
-
-    pub async fn document(&self, user: &User, id: &str, path: &str) -> Result<Arc<Document>, Refused> {
-        self.collection(user, id).await?;
-        let store = self.store_of(id).await?;
+    pub async fn document(&self, user: &User, id: &CollectionId, path: &str) -> Result<Arc<Document>, Refused> {
+        self.get(user, id).await?;
+        let store = self.stores.of(id).await?;
         let (document, stamp) = store.document_at(id, path).await?.ok_or(Refused::NotFound("document"))?;
         store.content(&document, &stamp).await?.ok_or(Refused::NotFound("document"))
     }
 
     /// The file itself. From a folder, only one that has been indexed and still lies inside it.
-    pub async fn original(&self, user: &User, id: &str, path: &str) -> Result<Vec<u8>, Refused> {
-        let (mut collection, store) = (self.collection(user, id).await?, self.store_of(id).await?);
+    pub async fn original(&self, user: &User, id: &CollectionId, path: &str) -> Result<Vec<u8>, Refused> {
+        let (mut collection, store) = (self.get(user, id).await?, self.stores.of(id).await?);
         // Someone with whom it is shared was not told its folder.
         store.refresh(&mut collection).await?;
         let bytes = match (store.document_at(id, path).await?, collection.folder) {

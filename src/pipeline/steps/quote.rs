@@ -1,18 +1,18 @@
 //! Answers by quotation, or says that nothing can be quoted as an answer.
 
-use super::{Asking, Findings};
 use crate::{
-    domain::{Event, Evidence, Excerpt, Line, Progress, Quotation, Status},
+    domain::{Evidence, Excerpt, Line, Quotation},
     fitted::Judge,
+    pipeline::{Asking, Findings, steps::write::Composed},
     rank::excerpts::Chooser,
     text::quoting,
     verify::Checker,
-    write::{declining, prompt, quotes},
+    write::quotes,
 };
 
 impl Asking<'_> {
-    pub(super) async fn quote(&self, findings: &Findings, is_relevant: bool) -> Status {
-        self.emit(Event::Progress(Progress::Writing { model: None }));
+    pub(in crate::pipeline) async fn quote(&self, findings: &Findings, is_relevant: bool) -> Composed {
+        self.output.writing(None);
         let (models, judge) = (&self.pipeline.models, Judge::default());
         let chooser = Chooser {
             models,
@@ -24,12 +24,10 @@ impl Asking<'_> {
         };
         let choice = chooser.choose(&findings.ranking, &findings.parts).await;
         if choice.quotations.is_empty() || (choice.chance < judge.thresholds().answer && !is_relevant) {
-            let is_unsure = choice.chance >= judge.thresholds().unsure;
-            return self
-                .decline_with_the_closest(if is_unsure { declining::UNSURE } else { prompt::DECLINE }, findings);
+            return if choice.chance >= judge.thresholds().unsure { Composed::Unsure } else { Composed::Nothing };
         }
         let sources = quoted_first(&choice.quotations, &findings.evidence, findings.packed(self.evidence_budget()));
-        self.present(&sources);
+        self.output.sources(&sources);
         let checker = Checker::new(models, &sources);
         for (id, quotation) in choice.quotations.iter().enumerate() {
             let evidence = &findings.evidence[quotation.evidence];
@@ -42,10 +40,10 @@ impl Asking<'_> {
                 let claim = quoting::statement_of(&evidence.document, opening);
                 let _ = checker.find_conflict(&mut sentence, &claim, (n, opening)).await;
             }
-            sentence.parts.iter().for_each(|part| self.emit_part(id, part));
-            self.emit(Event::Sentence(Box::new(sentence)));
+            sentence.parts.iter().for_each(|part| self.output.part(id, part));
+            self.output.settled(sentence);
         }
-        Status::Answered
+        Composed::Answer
     }
 }
 

@@ -1,0 +1,173 @@
+//! Checks a question, gathers what it may use, and starts its answer.
+
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use tracing::Instrument;
+
+use super::{Answers, Run};
+use crate::{
+    app::{Refused, Upload, input},
+    domain::{Answer, AnswerId, Event, Id, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId, User},
+    pipeline::{Background, Listener, Repair},
+    store::{self, Opening},
+};
+
+const MAX_ANSWERS_IN_THREAD: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Ask {
+    pub question: Question,
+    /// The name of a saved set to add to the question's controls.
+    pub set: Option<String>,
+    pub place: Place,
+    /// To attach to the thread.
+    pub files: Vec<Upload>,
+    /// Questions and answers from a client that keeps the thread itself.
+    pub earlier: Vec<(String, String)>,
+    /// For this answer, besides the user's standing ones.
+    pub instructions: String,
+    /// Whether ranked passages are wanted, and no answer.
+    pub is_search: bool,
+    /// Whether the result goes to someone else's model, which may be hosted.
+    pub is_for_an_agent: bool,
+    /// The flagged sentence to correct, in the answer that this one replaces.
+    pub repair: Option<usize>,
+}
+
+impl Ask {
+    pub fn for_passages(query: String, scope: Scope) -> Self {
+        let question =
+            Question { text: query, scope, model: Some(Question::NO_MODEL.to_owned()), ..Question::default() };
+        Self { question, place: Place::Nowhere, is_search: true, is_for_an_agent: true, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum Place {
+    #[default]
+    NewThread,
+    /// A new thread that is not kept.
+    Private,
+    /// A private thread that is gone as soon as it has been answered.
+    Nowhere,
+    /// At the end of this thread.
+    After(ThreadId),
+    /// As a new version of this answer.
+    InsteadOf(AnswerId),
+}
+
+impl Place {
+    pub fn is_private(&self) -> bool {
+        match self {
+            Self::NewThread => false,
+            Self::Private | Self::Nowhere => true,
+            Self::After(thread) => thread.is_private(),
+            Self::InsteadOf(answer) => answer.is_private(),
+        }
+    }
+}
+
+impl Answers {
+    /// The question in the one form in which it is used and stored.
+    pub fn checked(&self, question: Question) -> Result<Question, Refused> {
+        input::question(question, self.settings.server.max_question_chars, self.pipeline.model_names())
+    }
+
+    pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
+        let Ask { mut question, set, place, files, earlier, instructions, is_search, is_for_an_agent, repair } = ask;
+        if let Some(name) = set {
+            question.scope.add(self.preferences.saved_set(user, &name).await?);
+        }
+        let mut question = self.checked(question)?;
+        if instructions.chars().nth(self.settings.server.max_question_chars).is_some() {
+            return Err(Refused::invalid(
+                "instructions_too_long",
+                "The system messages are longer than a question may be. Shorten them.",
+            ));
+        }
+        self.collections.resolve(user, &mut question.scope).await?;
+        // Research has permits of its own, so it never takes those of quick questions.
+        let permits = if question.mode == Mode::Research { &self.research_permits } else { &self.permits };
+        let permit = permits.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let is_private = place.is_private();
+        self.quotas.admit(user, is_private, self.pipeline.chat_for(&question).is_some()).await?;
+        let files = self.collections.parse(user, files).await?;
+        let mut unread: Vec<String> = files
+            .iter()
+            .filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.read.as_ref().err()?)))
+            .collect();
+        if !unread.is_empty() && unread.len() == files.len() {
+            return Err(Refused::invalid("unreadable_file", unread.join(" ")));
+        }
+        let (is_new_thread, is_kept) =
+            (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere);
+        let (thread, replaced) = match place {
+            Place::NewThread => (ThreadId::new(&store::new_id(), false), None),
+            Place::Private | Place::Nowhere => (ThreadId::new(&store::new_id(), true), None),
+            Place::After(thread) => (thread, None),
+            Place::InsteadOf(id) => {
+                self.threads.turn(user, &id).await.map(|turn| (turn.answer.thread.clone(), Some(turn)))?
+            }
+        };
+        let position = replaced.as_ref().map(|turn| turn.position);
+        let (id, store) = (AnswerId::new(&store::new_id(), is_private), self.stores.of(&thread).await?);
+        let instructions = format!("{}\n{instructions}", self.preferences.instructions(user).await?).trim().to_owned();
+        let earlier = self.recall_sent(user, &earlier, &question).await?;
+        let mut background = Background { instructions, earlier, is_search, ..Background::default() };
+        if let Some((sentence, turn)) = repair.zip(replaced.as_ref()) {
+            background.repair = Some(self.to_repair(turn.answer.clone(), sentence).await?);
+        }
+        if !is_new_thread {
+            if store.answer_count(user, &thread).await? >= MAX_ANSWERS_IN_THREAD {
+                let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
+                return Err(Refused::invalid("thread_full", message));
+            }
+            self.recall(user, (&thread, position.unwrap_or(i64::MAX)), &question, &mut background).await?;
+        }
+        if !store
+            .begin(user, Opening { id: &id, thread: &thread, is_new_thread, position, question: &question })
+            .await?
+        {
+            return Err(Refused::NotFound("thread"));
+        }
+        if let Some(first) = replaced.filter(|turn| turn.position == 0) {
+            store.retitle(&thread, &first.question, &question).await?;
+        }
+        if !files.is_empty()
+            && let Err(refused) = self.collections.attach_parsed(user, &thread, files).await
+        {
+            unread.push(format!("The files could not be attached. {refused}"));
+        }
+        let barring;
+        (background.shelves, barring) = self.collections.shelves(user, &thread, &mut question, is_for_an_agent).await?;
+        let run = Arc::new(Run::new(id, thread, question.text.clone(), is_kept));
+        let notices = unread.into_iter().map(|message| Notice::new(NoticeCode::UnreadableFile, message)).chain(barring);
+        notices.for_each(|notice| run.emit(Event::Notice(notice)));
+        self.running.lock().insert(run.id.clone(), run.clone());
+        tokio::spawn(self.clone().answer(user.clone(), run.clone(), question, background, permit).in_current_span());
+        Ok(run)
+    }
+
+    /// Asks for a new version of an answer, with one flagged sentence corrected or dropped.
+    pub async fn repair(self: &Arc<Self>, user: &User, id: &AnswerId, sentence: usize) -> Result<Arc<Run>, Refused> {
+        let question = self.threads.turn(user, id).await?.question;
+        self.ask(
+            user,
+            Ask { question, place: Place::InsteadOf(id.to_owned()), repair: Some(sentence), ..Ask::default() },
+        )
+        .await
+    }
+
+    async fn to_repair(&self, answer: Answer, sentence: usize) -> Result<Repair, Refused> {
+        if answer.status == Status::Running || !answer.sentences.get(sentence).is_some_and(|it| it.verdict.is_flag()) {
+            return Err(Refused::invalid(
+                "not_flagged",
+                "Only a flagged sentence of a finished answer can be corrected.",
+            ));
+        }
+        let pages =
+            try_join_all(answer.sources.iter().map(|source| self.threads.page_as_read(&answer, source))).await?;
+        Ok(Repair { answer, sentence, pages })
+    }
+}

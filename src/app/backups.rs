@@ -1,0 +1,70 @@
+//! Backing up, restoring, and moving to PostgreSQL. A backup is a SQLite database, whichever kind it came from.
+
+use std::path::Path;
+
+use super::Refused;
+use crate::{
+    config::ServerSettings,
+    store::{Store, StoreError},
+};
+
+fn wrong(message: String) -> Refused {
+    Refused::invalid("invalid_request", message)
+}
+
+pub async fn backup(settings: &ServerSettings, file: &Path) -> Result<(), Refused> {
+    if file.exists() {
+        return Err(wrong(format!("{} exists. Name a new file", file.display())));
+    }
+    let source =
+        if settings.database_url.is_some() { Store::open(settings).await? } else { existing(settings).await? };
+    // It gets its name only once it is whole, and is readable by its owner alone.
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft =
+        tempfile::NamedTempFile::new_in(folder).map_err(|error| wrong(format!("{}: {error}", folder.display())))?;
+    let copy = Store::in_lone_file(draft.path()).await?;
+    let copied = source.copy_to(&copy).await;
+    copy.close().await;
+    copied?;
+    draft.as_file().sync_all().map_err(StoreError::from)?;
+    draft.persist_noclobber(file).map_err(|failure| StoreError::from(failure.error))?;
+    Ok(())
+}
+
+pub async fn restore(settings: &ServerSettings, file: &Path) -> Result<(), Refused> {
+    let unusable = |cause: String| wrong(format!("{} is not a backup that can be read: {cause}", file.display()));
+    // An older backup is brought up to date on opening, so that is done to a copy.
+    let scratch = tempfile::tempdir().map_err(StoreError::from)?;
+    let copy = scratch.path().join("backup");
+    std::io::copy(
+        &mut std::fs::File::open(file).map_err(|error| unusable(error.to_string()))?,
+        &mut std::fs::File::create(&copy).map_err(StoreError::from)?,
+    )
+    .map_err(StoreError::from)?;
+    if !Store::is_in(&copy).await {
+        return Err(unusable("it is not a database of ibid's. Name a file that `ibid backup` wrote".to_owned()));
+    }
+    fill(settings, &Store::in_file(&copy).await?).await
+}
+
+pub async fn move_to_postgres(settings: &ServerSettings) -> Result<(), Refused> {
+    if settings.database_url.is_none() {
+        return Err(wrong("set IBID_DATABASE_URL to the PostgreSQL database to move to".to_owned()));
+    }
+    fill(settings, &existing(settings).await?).await
+}
+
+async fn existing(settings: &ServerSettings) -> Result<Store, Refused> {
+    let file = Store::file_in(&settings.data_folder());
+    if !file.is_file() {
+        return Err(wrong(format!("there is no database at {}. Check IBID_DATA_DIR", file.display())));
+    }
+    Ok(Store::in_file(&file).await?)
+}
+
+async fn fill(settings: &ServerSettings, source: &Store) -> Result<(), Refused> {
+    let target = Store::open(settings).await?;
+    source.copy_to(&target).await?;
+    target.close().await;
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Finds and changes what has been asked, in whichever store holds it.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{Parts, Refused, Stores, input, sharing::SharedThread};
+use crate::{
+    domain::{Answer, AnswerId, PRIVATE, Page, Source, Thread, ThreadId, ThreadSummary, Turn, User},
+    store::Stored,
+};
+
+const PRIVATE_FOR: Duration = Duration::from_secs(60 * 60);
+const PRIVATE_THREADS: i64 = 200;
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+fn found(is_found: bool) -> Result<(), Refused> {
+    is_found.then_some(()).ok_or(Refused::NotFound("thread"))
+}
+
+pub struct Threads {
+    stores: Arc<Stores>,
+    retention: Option<Duration>,
+}
+
+impl Threads {
+    pub(super) fn new(parts: &Parts) -> Self {
+        Self { stores: parts.stores.clone(), retention: parts.settings.server.retention }
+    }
+
+    /// The latest that were last added to before `before`, and hold every word of `search`.
+    pub async fn list(
+        &self,
+        user: &User,
+        search: &str,
+        before: i64,
+        count: usize,
+    ) -> Result<Vec<ThreadSummary>, Refused> {
+        Ok(self.stores.main.threads(user, search, before, count).await?)
+    }
+
+    pub async fn turn(&self, user: &User, id: &AnswerId) -> Result<Turn, Refused> {
+        self.stores.of(id).await?.turn(user, id).await?.ok_or(Refused::NotFound("answer"))
+    }
+
+    pub async fn get(&self, user: &User, id: &ThreadId) -> Result<Thread, Refused> {
+        self.stores.of(id).await?.thread(user, id).await?.ok_or(Refused::NotFound("thread"))
+    }
+
+    pub async fn shared(&self, token: &str) -> Result<SharedThread, Refused> {
+        let thread = self.stores.main.shared_thread(token).await?.ok_or(Refused::NotFound("shared thread"))?;
+        Ok(SharedThread::of(&thread))
+    }
+
+    pub async fn page_as_read(&self, answer: &Answer, source: &Source) -> Result<Page, Refused> {
+        let store = self.stores.of(&answer.id).await?;
+        store.page(&answer.thread, &source.hash).await?.ok_or(Refused::NotFound("page"))
+    }
+
+    pub async fn rename(&self, user: &User, id: &ThreadId, title: &str) -> Result<(), Refused> {
+        found(self.stores.of(id).await?.rename(user, id, &input::name(title)?).await?)
+    }
+
+    pub async fn delete(&self, user: &User, id: &ThreadId) -> Result<(), Refused> {
+        let store = self.stores.of(id).await?;
+        found(store.delete(user, id).await?)?;
+        Ok(store.scrub().await?)
+    }
+
+    pub async fn set_shared(&self, user: &User, id: &ThreadId, is_shared: bool) -> Result<(), Refused> {
+        found(if is_shared {
+            self.stores.main.share(user, id).await?
+        } else {
+            self.stores.main.unshare(user, id).await?
+        })
+    }
+
+    /// Deletes threads as their time runs out. It never returns.
+    pub async fn sweep(&self) {
+        loop {
+            if let Err(error) = self.expire().await {
+                tracing::warn!("{error}");
+            }
+            tokio::time::sleep(SWEEP_INTERVAL).await;
+        }
+    }
+
+    async fn expire(&self) -> Stored<()> {
+        if let Some(private) = self.stores.in_memory() {
+            private.expire("", PRIVATE_FOR).await?;
+            private.keep_only_latest(PRIVATE_THREADS).await?;
+        }
+        self.stores.main.expire(PRIVATE, PRIVATE_FOR).await?;
+        self.stores.main.expire_credentials().await?;
+        if let Some(age) = self.retention {
+            self.stores.main.expire("", age).await?;
+        }
+        self.stores.main.scrub().await
+    }
+}

@@ -1,0 +1,5 @@
+//! Each mode composes the steps in its own order.
+
+pub mod quick;
+pub mod repair;
+pub mod research;
