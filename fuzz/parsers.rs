@@ -15,6 +15,8 @@ mod names;
 mod reply;
 #[path = "../src/text/mod.rs"]
 mod text;
+#[path = "../src/verify/units.rs"]
+mod units;
 
 use domain::{BlockKind, Page, Sentence};
 

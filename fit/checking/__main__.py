@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from answers.cases import Search
-from checking.examples import gather
+from checking.examples import UNSOURCED, gather
 from checking.fitting import RECIPES, fit_scorer
 from checking.report import mark, report
 from common import ROOT, write_fitted
@@ -25,6 +25,7 @@ def main() -> None:
     bands = json.loads((ROOT / WEIGHTS).read_text(encoding="utf-8"))["bands"]
     sentences = gather(options.ibid, Search(options.search, options.cache), options.data, options.every)
     scorers = {name: fit_scorer(name, sentences) for name in RECIPES}
+    sentences = [it for it in sentences if it.set != UNSOURCED and all(claim.signals for claim in it.claims)]
     report(sentences, bands)
     if options.every == 1:
         write_fitted(WEIGHTS, {"bands": bands} | scorers)

@@ -13,6 +13,8 @@ from answers.cases import Search, read_lines, saved
 from common import Record, read_examples
 
 FOLDS = 5
+UNSOURCED = "unsourced"
+"""The set that only teaches which sentences make a claim."""
 LEAST_ON_PAGE = 0.45
 """With fewer of its words on the cited pages, an answer was written from text that ibid does not extract."""
 
@@ -50,7 +52,10 @@ def spaced(text: str) -> str:
 
 def written(search: Search, data: Path) -> list[Record]:
     def markup(source: Record) -> str:
-        title, body = html.escape(source["title"]), "".join(f"<p>{html.escape(text)}</p>" for text in source["passages"])
+        title, body = (
+            html.escape(source["title"]),
+            "".join(f"<p>{html.escape(text)}</p>" for text in source["passages"]),
+        )
         return f"<title>{title}</title><main><article><h1>{title}</h1>{body}</article></main>"
 
     cases = [
@@ -60,6 +65,8 @@ def written(search: Search, data: Path) -> list[Record]:
     for case in read_lines(Path(__file__).with_name("answers.jsonl")):
         pages = [saved(search.cache, search.get(f"{search.url}/page/{number}")) for number in case["pages"]]
         cases.append(case | {"set": "pages", "pages": pages})
+    for case in read_lines(Path(__file__).with_name("sentences.jsonl")):
+        cases.append(case | {"set": UNSOURCED, "question": case["answer"], "pages": [], "spoiled": []})
     return cases
 
 
@@ -80,17 +87,22 @@ def sentences_of(case: Record, faithful: list[Record], changed: list[Record]) ->
         return Claim(row["text"], row["states"], row["signals"], is_claim, is_right)
 
     def sentence(row: Record, claims: list[Claim], fault: str = "") -> Sentence:
-        return Sentence(case["set"], case["question"], [it for it in claims if it.signals], row["cited"], fault)
+        return Sentence(case["set"], case["question"], claims, row["cited"], fault)
 
     sentences = [sentence(row, [claim(it, True) for it in row["claims"]]) for row in faithful]
-    found = [it.signals["features"]["values"]["on_page"] for one in sentences for it in one.claims if it.is_claim]
+    found = [
+        it.signals["features"]["values"]["on_page"]
+        for one in sentences
+        for it in one.claims
+        if it.is_claim and it.signals
+    ]
     if found and median(found) < LEAST_ON_PAGE:
         return []
     known = {row["text"] for row in faithful}
     sound = {it["text"] for row in faithful for it in row["claims"]}
     for edit in case["spoiled"]:
         rows = (row for row in changed if row["text"] not in known and spaced(edit["new"]) in spaced(row["text"]))
-        row = next(rows, {"claims": [], "cited": False})
+        row: Record = next(rows, {"claims": [], "cited": False})
         sentences.append(sentence(row, [claim(it, it["text"] in sound) for it in row["claims"]], edit["kind"]))
     return sentences
 

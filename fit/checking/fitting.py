@@ -22,7 +22,9 @@ WRONG_WEIGHT = 2.0
 
 
 def fit_scorer(name: str, sentences: list[Sentence]) -> Record:
-    pairs = [(it, claim) for it in sentences for claim in it.claims if name != "states" or claim.states]
+    pairs = [
+        (it, claim) for it in sentences for claim in it.claims if (claim.states if name == "states" else claim.signals)
+    ]
     tables = [claim.states if name == "states" else claim.signals["features"] for _, claim in pairs]
     names = [feature for feature in tables[0]["values"] if name == "second" or not feature.startswith("large_")]
     sizes = Counter(sentence.set for sentence in sentences)
@@ -40,7 +42,9 @@ def fit_scorer(name: str, sentences: list[Sentence]) -> Record:
         names,
         np.array([[table["values"][feature] for feature in names] for table in tables], dtype=np.float64),
         *cue_matrix([table["cues"] for table in tables], groups, RECIPES[name].least_groups),
-        np.array([bool(claim.is_claim) if name == "states" else claim.is_right for _, claim in pairs], dtype=np.float64),
+        np.array(
+            [bool(claim.is_claim) if name == "states" else claim.is_right for _, claim in pairs], dtype=np.float64
+        ),
         np.array([weight(*pair) for pair in pairs]),
         np.array([sentence.fold for sentence, _ in pairs]),
     )

@@ -8,22 +8,30 @@ from checking.fitting import WRITTEN
 from common import Record
 
 MARKS = ("flagged", "unchecked", "confirmed")
-DIFFERING_SCORE = 0.4
+REJECTED_LOG_ODDS, UNCONFIRMED_SCORE, FLAGGED_SCORE = -4.595, 0.4, 0.2
 """As in src/verify/judge.rs."""
 WRONG_SHARE = 0.1
 
 
+def score(claim: Claim, stage: str) -> float:
+    scorer, model, if_rejected = (
+        ("second", "large", FLAGGED_SCORE) if stage == "second" else ("first", "small", UNCONFIRMED_SCORE)
+    )
+    values = claim.signals["features"]["values"]
+    is_rejected = max(values[f"{model}_entails"], values[f"{model}_entails_clause"]) < REJECTED_LOG_ODDS
+    return min(claim.chances[scorer], if_rejected if is_rejected else UNCONFIRMED_SCORE if claim.signals["firm"] else 1)
+
+
 def is_doubtful(claim: Claim, bands: Record) -> bool:
-    return bool(bands["first"]["flag"] <= claim.chances["first"] < bands["first"]["confirm"])
+    return bool(bands["first"]["flag"] <= score(claim, "first") < bands["first"]["confirm"])
 
 
 def mark(sentence: Sentence, bands: Record, is_alone: bool = False) -> str:
     def of_claim(claim: Claim) -> str:
         stage = "first" if not is_doubtful(claim, bands) else "alone" if is_alone else "second"
-        score = claim.chances["second" if stage == "second" else "first"]
-        score = min(score, DIFFERING_SCORE) if claim.signals["firm"] else score
+        chance = score(claim, stage)
         may_flag = sentence.is_cited or claim.chances["states"] >= bands["plain_claim"]
-        return MARKS[2 if score >= bands[stage]["confirm"] else int(score >= bands[stage]["flag"] or not may_flag)]
+        return MARKS[2 if chance >= bands[stage]["confirm"] else int(chance >= bands[stage]["flag"] or not may_flag)]
 
     least = bands["cited_claim" if sentence.is_cited else "claim"]
     marks = [of_claim(claim) for claim in sentence.claims if claim.chances.get("states", 1) >= least]

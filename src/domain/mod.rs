@@ -30,7 +30,7 @@ pub use answer::{Answer, PageRead, Progress, Search, Skip, Status, Step, StepSta
 pub use event::Event;
 pub use id::{AnswerId, ThreadId};
 pub use notice::{Notice, Problem};
-pub use sentence::{Cell, Part, Sentence, Verdict};
+pub use sentence::{Part, Sentence, Verdict};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
@@ -44,7 +44,7 @@ pub use {
     passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},
     question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, SubQuestion, Within},
     quotation::{Line, Quotation},
-    sentence::Draft,
+    sentence::{Cell, Draft},
     source::Reference,
     thread::{Share, Thread, ThreadSummary, Turn},
     user::{Account, Spending, User},

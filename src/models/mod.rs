@@ -23,6 +23,7 @@ use futures::{
     StreamExt, TryStreamExt,
     future::{OptionFuture, try_join_all},
 };
+use tokio::sync::watch;
 
 pub use cards::Card;
 pub use entailer::Entailment;
@@ -74,6 +75,8 @@ pub struct Models {
     reader: Option<Slot<Reader>>,
     entailer: Slot<Entailer>,
     second_opinion: Option<SecondOpinion>,
+    /// The number under way. Other work gives way to them.
+    pub quick_answers: watch::Sender<usize>,
     pub memo: Memo,
 }
 
@@ -94,6 +97,7 @@ impl Models {
             second_opinion: Some(&settings.second_opinion_model)
                 .filter(|name| *name != "none")
                 .map(|name| SecondOpinion::new(&loader, name, threads, settings.second_opinion_timeout)),
+            quick_answers: watch::Sender::new(0),
             memo: Memo::default(),
             loader,
         }
@@ -237,7 +241,8 @@ impl Models {
     /// The same from the larger model. None if none is wanted.
     pub async fn second_opinion(&self, premise: &str, claim: &str) -> Result<Option<Entailment>, ModelError> {
         let Some(second) = &self.second_opinion else { return Ok(None) };
-        let judging = second.entail(&self.workers, premise.to_owned(), claim.to_owned());
+        let answers = *self.quick_answers.borrow();
+        let judging = second.entail(&self.workers, answers, premise.to_owned(), claim.to_owned());
         self.remembered(terms::hash((&second.slot.name, premise, claim)), judging).await.map(Some)
     }
 

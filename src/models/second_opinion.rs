@@ -12,9 +12,11 @@ use super::{
     workers::{Priority, Workers},
 };
 
-/// Each has a copy of the model, of about 100 MB.
+/// Each has a copy of the model, of about 200 MB.
 const MOST_THREADS: usize = 4;
-const JOBS_FOR_A_THREAD: usize = 12;
+const JOBS_FOR_A_THREAD: usize = 24;
+/// With more quick answers under way, it is not asked at all.
+const ANSWERS_FOR_A_THREAD: usize = 2;
 /// Ranking that goes on for longer than this is a crowd.
 const GIVING_WAY: Duration = Duration::from_secs(1);
 const LOOKING_AGAIN: Duration = Duration::from_millis(10);
@@ -24,21 +26,32 @@ pub struct SecondOpinion {
     workers: Workers,
     permits: Semaphore,
     patience: Duration,
+    crowd: usize,
 }
 
 impl SecondOpinion {
     pub fn new(loader: &Arc<Loader>, name: &str, threads: usize, patience: Duration) -> Self {
-        let threads = threads.min(MOST_THREADS);
+        let (crowd, threads) = (ANSWERS_FOR_A_THREAD * threads, threads.div_ceil(2).min(MOST_THREADS));
         Self {
             slot: Slot::new(loader, Role::SecondOpinion, name, threads),
             workers: Workers::start_in_the_background(threads),
             permits: Semaphore::new(JOBS_FOR_A_THREAD * threads),
             patience,
+            crowd,
         }
     }
 
-    /// It gives way to the work of `others`.
-    pub async fn entail(&self, others: &Workers, premise: String, claim: String) -> Result<Entailment, ModelError> {
+    /// It gives way to the work of `others`, and to a crowd of `answers`.
+    pub async fn entail(
+        &self,
+        others: &Workers,
+        answers: usize,
+        premise: String,
+        claim: String,
+    ) -> Result<Entailment, ModelError> {
+        if answers > self.crowd {
+            return Err(ModelError::Busy);
+        }
         let _permit = self.permits.try_acquire().map_err(|_| ModelError::Busy)?;
         let lull = async {
             while others.is_ranking() {

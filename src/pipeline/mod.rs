@@ -11,7 +11,6 @@ mod thread;
 use std::{sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
-use tokio::sync::watch;
 
 pub use library::Library;
 pub use modes::repair::Repair;
@@ -65,8 +64,6 @@ pub struct Pipeline {
     judging: Judging,
     research: ResearchSettings,
     base_path: String,
-    /// The number of quick answers under way.
-    quick: watch::Sender<usize>,
 }
 
 impl Pipeline {
@@ -90,7 +87,6 @@ impl Pipeline {
             judging: settings.chat.llm_judge,
             research: settings.research.clone(),
             base_path: settings.server.base_path.clone(),
-            quick: watch::Sender::new(0),
         })
     }
 
@@ -104,7 +100,8 @@ impl Pipeline {
 
     /// For work that shares the chat model or the parsers with quick answers.
     pub async fn give_way(&self) {
-        let _ = tokio::time::timeout(GIVING_WAY, self.quick.subscribe().wait_for(|count| *count == 0)).await;
+        let _ =
+            tokio::time::timeout(GIVING_WAY, self.models.quick_answers.subscribe().wait_for(|count| *count == 0)).await;
     }
 
     pub async fn answer(

@@ -62,7 +62,12 @@ fn differs_in_one_place(claim: &str, other: &str, subjects: &str) -> bool {
     let in_subjects = figures::all(subjects);
     match (&our_figures[..], &their_figures[..], swapped) {
         ([ours], [theirs], None) => {
-            names.is_empty() && ours.is_like(theirs) && !ours.is_among(&in_subjects) && !theirs.is_among(&in_subjects)
+            let has_one_subject = super::names::opening_word(claim).is_none_or(|word| other.contains(word));
+            names.is_empty()
+                && has_one_subject
+                && ours.is_like(theirs)
+                && !ours.is_among(&in_subjects)
+                && !theirs.is_among(&in_subjects)
         }
         // A sentence opens with what it is about.
         ([], [], Some(name)) => {

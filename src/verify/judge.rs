@@ -14,8 +14,12 @@ const UNSAID: &str = "The source does not appear to say this.";
 const CONTRADICTION_CHANCE: f32 = 0.7;
 /// Below this the entailment models call mere changes of subject contradictions.
 const SAME_SUBJECT: f32 = 0.4;
-/// The most that a claim with a firm difference can score. It is below every band's `confirm`.
-const DIFFERING_SCORE: f32 = 0.4;
+/// The weights allow for rewordings that no model follows, and so can be too kind to a short invention.
+/// A model that gives both its readings less than this has rejected the claim, whatever they say.
+const REJECTED: f32 = 0.01;
+/// The most that a claim can score which is never to be confirmed, and one which is always to be flagged.
+const UNCONFIRMED_SCORE: f32 = 0.4;
+const FLAGGED_SCORE: f32 = 0.2;
 const CLAUSE_CHARS: usize = 120;
 
 #[derive(Clone)]
@@ -43,18 +47,24 @@ pub async fn judge(models: &Models, claim: &str, sources: Vec<&Source<'_>>) -> R
     }
     list.embed(models).await?;
     let mut signals = Signals::of(models, claim, &list).await?;
-    let (mut score, mut band) = (fitted::chance(CHECKER.first.log_odds(&signals.features)), CHECKER.bands.first);
-    if (band.flag..band.confirm).contains(&score) {
+    let is_firm = signals.difference.as_ref().is_some_and(|difference| difference.is_firm);
+    let most = |signals: &Signals, if_rejected: f32| match signals.readings.iter().all(|it| it.entailment < REJECTED) {
+        true => if_rejected,
+        false if is_firm => UNCONFIRMED_SCORE,
+        false => 1.0,
+    };
+    let mut band = CHECKER.bands.first;
+    judgement.score = fitted::chance(CHECKER.first.log_odds(&signals.features)).min(most(&signals, UNCONFIRMED_SCORE));
+    if (band.flag..band.confirm).contains(&judgement.score) {
         match signals.add_second_opinion(models).await {
             Ok(true) => {
-                (score, band) = (fitted::chance(CHECKER.second.log_odds(&signals.features)), CHECKER.bands.second)
+                let score = fitted::chance(CHECKER.second.log_odds(&signals.features));
+                (judgement.score, band) = (score.min(most(&signals, FLAGGED_SCORE)), CHECKER.bands.second);
             }
             Ok(false) => band = CHECKER.bands.alone,
             Err(error) => judgement.hindrance = Some(error),
         }
     }
-    let is_firm = signals.difference.as_ref().is_some_and(|difference| difference.is_firm);
-    judgement.score = if is_firm { score.min(DIFFERING_SCORE) } else { score };
     judgement.places = signals.tight.places.iter().map(|&place| numbered(&list, place)).collect();
     let is_on_subject = terms::coverage(&terms::term_set(claim), &terms::term_set(&signals.tight.text)) >= SAME_SUBJECT;
     judgement.mark(band, &signals, is_on_subject);

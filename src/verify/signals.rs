@@ -212,6 +212,7 @@ fn differences(
         format!("The source has “{}”, not “{}”.", &wide[theirs.span.clone()], &claim[ours.span.clone()])
     };
     let firm = other_unit.map(in_other_unit).or(nowhere.map(lacks));
+    let firm = firm.or(swapped.as_ref().filter(|name| unknown.contains(name)).map(never_names));
     let negated = || is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned());
     let other = missing.first().map(lacks).or(swapped.as_ref().or(unknown.first()).map(never_names)).or_else(negated);
     let is_firm = firm.is_some();

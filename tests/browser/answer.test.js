@@ -81,14 +81,14 @@ test("the keyboard shows a chip's passage", async (t) => {
 });
 
 test("on a phone a tap shows the passage, and right-to-left text is laid out so", async (t) => {
-  const { web, page, ask, follow, assertClean } = await open(t, PHONE);
+  const { web, page, ask, follow, assertClean } = await open(t, { ...PHONE, settings: { IBID_LLM_JUDGE: "none" } });
   await ask();
   await islandTookOver(page);
   await web.finish("يحدث المد بسبب القمر [1].");
   await answered(page);
   assert.equal(await page.locator(".prose p").evaluate((element) => getComputedStyle(element).direction), "rtl");
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  await page.locator(".cite").tap();
+  await page.locator(".cite:has(.chip)").tap();
   assert.equal(await shown(page, ".card q").innerText(), FACT);
   assert.equal(page.context().pages().length, 1);
   await assertOpenedAt(await follow(() => page.locator(".card a").tap()), "p");

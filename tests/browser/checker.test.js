@@ -7,7 +7,7 @@ for (const javaScriptEnabled of [true, false]) {
     const { web, page, ask, assertClean } = await open(t, { javaScriptEnabled });
     await ask();
     if (javaScriptEnabled) await page.locator("leptos-island .answer").waitFor();
-    await web.finish("The Moon causes ocean tides. Tides began in 1066 [1]. Ocean tides are not caused by the Moon [1]. Cheese is tasty.");
+    await web.finish("The Moon causes ocean tides. Tides began in 1066 [1]. Ocean tides are not caused by the Moon [1]. Cheese is sold nearby.");
     await page.getByText("1 of 4 sentences match their sources. 3 are flagged.").waitFor();
     assert.deepEqual(await page.locator(".flag").allInnerTexts(), ["unsupported", "contradicted", "uncited"]);
     assert.equal(await page.locator(".sentence").first().locator(".chip").innerText(), "1");

@@ -47,7 +47,8 @@ async fn every_stored_format_opens_whole() {
             assert_eq!(run(&web, &[data_in(&data)], &["move-to-postgres"]).await.code, 0);
         }
         let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
-        let (ibid, answer) = (Ibid::start(&web, &[data_in(&data)]).await, &exported["turns"][0]["answer"]);
+        let (ibid, answer) =
+            (Ibid::start(&web, &[data_in(&data), ("IBID_OPEN", "true")]).await, &exported["turns"][0]["answer"]);
         assert_holds(&ibid.thread(text(&exported["id"])).await, &exported);
         assert_has(ibid.page(&source_path(answer)).await, "<mark id=");
         assert_has(ibid.page("/history?q=moon").await, "shared");

@@ -180,7 +180,7 @@ async fn the_ways_that_models_err_are_not_confirmed_and_faithful_wordings_are() 
 
 #[tokio::test]
 async fn what_the_second_opinion_has_no_time_for_is_unchecked() {
-    let reply = "Heavy goods vehicles must find another way over, as they are barred from it [1]. The Elm Bridge opened in March 1932 [1].";
+    let reply = "The bridge is popular with anglers [1]. The Elm Bridge opened in March 1932 [1].";
     let (web, ibid) = bridge_with(PAINT, &[("IBID_SECOND_OPINION_TIMEOUT", "0.001")]).await;
     let answer = checked(&web, &ibid, reply).await;
     assert_eq!(each(&answer["sentences"], "verdict"), ["unchecked", "supported"]);

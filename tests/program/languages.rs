@@ -27,7 +27,9 @@ async fn other_languages_are_searched_ranked_and_answered_in_kind() {
         web.results(&[page("/other", other), page("/fact", fact)]);
         assert_eq!(ibid.ask(question).await["sources"][0]["passages"][0]["text"], fact);
         assert_eq!(web.requests("/search").pop().unwrap().parameter("language"), code);
-        assert_has(chat::last_prompt(&web), name);
+        let mut prompts = web.requests(chat::PATH).iter().map(chat::prompt_of).collect::<Vec<_>>();
+        prompts.retain(|prompt| prompt.contains(question));
+        assert_has(&prompts[0], name);
     }
 }
 

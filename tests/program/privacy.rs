@@ -6,11 +6,11 @@ use crate::support::*;
 
 const NOTE: &[u8] = b"The ocean tides at the Vexmoor warehouse are caused by the Moon, says Quillondar.";
 
-async fn posted(ibid: &Ibid, path: &str, body: Value) -> Value {
+async fn posted(ibid: &Ibid, path: &str, body: Value) -> String {
     let response =
         ibid.post(path).header("accept", "application/json, text/event-stream").json(&body).send().await.unwrap();
     assert_eq!(response.status(), 200, "{path}");
-    response.json().await.unwrap()
+    response.text().await.unwrap()
 }
 
 /// All that a stranger can read of the answer's thread.
@@ -65,7 +65,8 @@ async fn a_planted_word_is_in_no_outgoing_request_and_on_no_public_page() {
 
             let mut messages = vec![json!({"role": "user", "content": opening["question"]})];
             let chat = json!({"model": model, "messages": messages, "within": opening["within"]});
-            messages.push(posted(&ibid, "/v1/chat/completions", chat).await["choices"][0]["message"].take());
+            let mut reply: Value = serde_json::from_str(&posted(&ibid, "/v1/chat/completions", chat).await).unwrap();
+            messages.push(reply["choices"][0]["message"].take());
             messages.push(json!({"role": "user", "content": "When did it start?"}));
             posted(
                 &ibid,
@@ -86,13 +87,14 @@ async fn a_planted_word_is_in_no_outgoing_request_and_on_no_public_page() {
             assert_lacks(&public, word);
         }
         assert_eq!(prompts.contains("says Quillondar"), !is_barred);
-        assert_eq!(to_an_agent.to_string().contains("Quillondar"), !is_barred);
+        assert_eq!(to_an_agent.contains("Quillondar"), !is_barred);
     }
 }
 
 #[tokio::test]
 async fn a_shared_follow_up_does_not_give_away_a_question_that_is_left_out() {
-    let (_web, ibid) = tides(&[]).await;
+    let (web, ibid) = tides_with_model(&[]).await;
+    chat::says(&web, &format!("{OTHER_FACT} [1]"));
     let form = [("q", &b"What causes the ocean tides at the Vexmoor warehouse?"[..]), ("note.txt", NOTE)];
     let first = ibid.answer_after(ibid.send_parts("/answers", &form).await).await;
     let next = ibid

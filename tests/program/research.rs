@@ -78,7 +78,7 @@ async fn a_second_round_uses_the_first_and_the_report_has_one_numbering() {
     assert_eq!([BRIDGE, BIRTH, "born in Thornby"].map(|words| cited(&answer, words)), ["bridge", "life", "life"]);
     assert_eq!(
         (answer["sources"].as_array().unwrap().len(), text(&answer["check"]["summary"])),
-        (2, "3 of 4 sentences match their sources.")
+        (2, "3 of 4 sentences match their sources. 1 is flagged.")
     );
 
     let report = text(&answer["text"]);

@@ -18,8 +18,8 @@ pub async fn answer(
     is_search: bool,
 ) -> Result<Status, Problem> {
     let Asking { pipeline, output, .. } = asking;
-    pipeline.quick.send_modify(|count| *count += 1);
-    scopeguard::defer! { pipeline.quick.send_modify(|count| *count -= 1); }
+    pipeline.models.quick_answers.send_modify(|count| *count += 1);
+    scopeguard::defer! { pipeline.models.quick_answers.send_modify(|count| *count -= 1); }
     output.progress(Progress::Searching);
     let leads = asking.find(named, earlier).await?;
     if leads.is_empty() {

@@ -43,6 +43,10 @@ static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
         operation["tags"] = json!([]);
+        // A stream's schema is that of each event.
+        if let Some(schema) = operation.pointer_mut("/responses/200/content/text~1event-stream/schema") {
+            *schema = json!({"type": "object", "description": "An event, with its `id`, its name in `event`, and JSON in `data`"});
+        }
         operation["responses"]["default"] =
             json!({"description": "Refused", "content": {"application/json": {"schema": refusal}}});
     }
