@@ -91,7 +91,7 @@ test("on a phone a tap shows the passage, and right-to-left text is laid out so"
   await page.locator(".cite:has(.chip)").tap();
   assert.equal(await shown(page, ".card q").innerText(), FACT);
   assert.equal(page.context().pages().length, 1);
-  await assertOpenedAt(await follow(() => page.locator(".card a").tap()), "p");
+  await assertOpenedAt(await follow(() => shown(page, ".card a").tap()), "p");
   assertClean();
 });
 
