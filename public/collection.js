@@ -10,7 +10,7 @@ async function refresh() {
   // Not under the reader's hands.
   if (!shown || shown.querySelector("[open]") || shown.contains(document.activeElement)) return;
   const fresh = await fetched(shown.dataset.from + location.search).then((body) => body.querySelector("#documents"), () => null);
-  if (fresh && fresh.outerHTML !== shown.outerHTML) shown.replaceWith(fresh);
+  if (fresh && (fresh.textContent !== shown.textContent || !fresh.hasAttribute("data-changing"))) shown.replaceWith(fresh);
 }
 
 /** Gives the reason if the file was not taken.

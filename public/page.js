@@ -10,7 +10,8 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)].
 /** @type {(url: string, method?: string) => Promise<HTMLElement>} */
 export async function fetched(url, method = "GET") {
   const response = await fetch(url, { method, signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!response.ok) throw new Error(response.statusText);
+  // A redirect leads to the sign-in page.
+  if (!response.ok || response.redirected) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html").body;
 }
 
@@ -59,6 +60,7 @@ async function suggest() {
  * @type {(answer: HTMLElement) => Promise<void>} */
 export async function finish(answer) {
   let body = null;
+  answer.dataset.finishing = "";
   // A server that is restarting finishes its answers first, and is then away for a moment.
   for (let tries = 0; tries < RESTART_TRIES && !body; tries++) {
     body = await fetched(answer.dataset.finished ?? "").catch(() => new Promise((resolve) => setTimeout(resolve, 1000)));
@@ -90,7 +92,13 @@ document.addEventListener("click", (event) => {
 });
 
 // Opening a menu to type in it should not take a second click.
-document.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.matches(".menu[open]") && all("input[type=text], textarea", target)[0]?.focus(), true);
+document.addEventListener("toggle", ({ target }) => {
+  if (!(target instanceof HTMLDetailsElement && target.matches(".menu[open]"))) return;
+  const [field] = all("input[type=text], textarea", target);
+  if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return;
+  field.focus();
+  if (!field.readOnly) field.setSelectionRange(field.value.length, field.value.length);
+}, true);
 
 /** @type {(target: unknown) => target is HTMLInputElement} */
 const isOneLine = (target) => target instanceof HTMLInputElement && target.matches(".ask .box > input");

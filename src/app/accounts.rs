@@ -24,8 +24,10 @@ use crate::{
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=1000;
 const MAX_TOKENS: usize = 50;
 const MAX_GROUPS: usize = 500;
+const SUFFIX_CHARS: usize = 6;
 const ATTEMPT_WINDOW: Duration = Duration::from_secs(10 * 60);
 const HASHING_PATIENCE: Duration = Duration::from_secs(5);
+const BUSY: Refused = Refused::Busy("checking as many passwords");
 
 /// Each hash takes 19 MB and a core.
 static HASHING: Semaphore = Semaphore::const_new(2);
@@ -51,8 +53,8 @@ fn hash(password: &str) -> Option<String> {
 }
 
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> Option<T> + Send + 'static) -> Result<Option<T>, Refused> {
-    let permit = tokio::time::timeout(HASHING_PATIENCE, HASHING.acquire()).await.map_err(|_| Refused::Busy)?;
-    tokio::task::spawn_blocking(move || (work(), drop(permit)).0).await.map_err(|_| Refused::Busy)
+    let permit = tokio::time::timeout(HASHING_PATIENCE, HASHING.acquire()).await.map_err(|_| BUSY)?;
+    tokio::task::spawn_blocking(move || (work(), drop(permit)).0).await.map_err(|_| BUSY)
 }
 
 async fn new_hash(password: &str) -> Result<String, Refused> {
@@ -63,13 +65,26 @@ async fn new_hash(password: &str) -> Result<String, Refused> {
         ));
     }
     let password = password.to_owned();
-    hashing(move || hash(&password)).await?.ok_or(Refused::Busy)
+    hashing(move || hash(&password)).await?.ok_or(BUSY)
 }
 
 /// Of a user or a group, neither of which is told apart by case.
 pub(super) fn folded_name(name: &str) -> Result<String, Refused> {
     Ok(input::name(name)?.nfc().collect::<String>().to_lowercase())
 }
+
+/// Where a collection is shared, these would mean something else.
+fn is_reserved(folded: &str) -> bool {
+    folded == "everyone" || folded.starts_with("group:") || folded.starts_with("user:")
+}
+
+/// Opens the names of the counts of wrong passwords for one account. No name has a line break.
+fn guesses_of(name: &str) -> String {
+    format!("guess of {name}\n")
+}
+
+pub(super) const ONLY_ADMIN: Refused =
+    Refused::Forbidden("This is the only administrator. Make another with `ibid user set NAME --admin true` first.");
 
 /// An account, as an administrator sees it.
 pub struct Person {
@@ -136,7 +151,24 @@ impl Accounts {
     }
 
     pub async fn set_standing(&self, user: &User, is_admin: bool, is_disabled: bool) -> Result<(), Refused> {
-        Ok(self.store.set_standing(&user.id, is_admin, is_disabled).await?)
+        self.store.set_standing(&user.id, is_admin, is_disabled).await?.then_some(()).ok_or(ONLY_ADMIN)
+    }
+
+    /// Gives `into` all that `from` has, and deletes `from`.
+    pub async fn join(&self, from: &str, into: &str) -> Result<Account, Refused> {
+        let (from, into) = (self.named(from).await?.user, self.named(into).await?);
+        if from.id == into.user.id || into.is_disabled {
+            return Err(Refused::invalid(
+                "invalid_request",
+                "Name two different accounts, of which the second is enabled.",
+            ));
+        }
+        // It got a longer name only because the other one had this one.
+        let is_suffixed =
+            into.user.name.rsplit_once('-').is_some_and(|(start, end)| start == from.name && end.len() == SUFFIX_CHARS);
+        let name = if is_suffixed { &from.name } else { &into.user.name };
+        self.store.join_accounts(&from, &into.user, name).await?;
+        self.named(name).await
     }
 
     /// Gives its secret.
@@ -173,6 +205,10 @@ impl Accounts {
     }
 
     pub async fn add_user(&self, name: &str, password: &str) -> Result<Account, Refused> {
+        if is_reserved(&folded_name(name)?) {
+            let message = "A name cannot be `everyone`, or start with `group:` or `user:`. Choose another.";
+            return Err(Refused::invalid("invalid_name", message));
+        }
         if !self.store.add_account(&folded_name(name)?, None, Some(&new_hash(password).await?)).await? {
             return Err(Refused::invalid("name_taken", "There is a user of that name. Choose another."));
         }
@@ -180,7 +216,8 @@ impl Accounts {
     }
 
     pub async fn set_password(&self, user: &User, password: &str) -> Result<(), Refused> {
-        Ok(self.store.set_password(&user.id, &new_hash(password).await?).await?)
+        self.store.set_password(&user.id, &new_hash(password).await?).await?;
+        Ok(self.store.clear_tallies(&guesses_of(&user.name)).await?)
     }
 
     pub async fn set_groups(&self, user: &User, groups: &[String]) -> Result<(), Refused> {
@@ -200,8 +237,8 @@ impl Accounts {
     pub async fn user_with_password(&self, name: &str, password: &str, from: IpAddr) -> Result<User, Refused> {
         let name = folded_name(name).unwrap_or_default();
         // A stranger's guesses lock out their own address long before they lock the account.
-        let limits =
-            [(format!("guess {from}"), 100), (format!("guess {from} {name}"), 5), (format!("guess of {name}"), 50)];
+        let (of_address, of_name) = (format!("guess {from}"), guesses_of(&name));
+        let limits = [(&of_address, 100), (&format!("{of_name}{from}"), 5), (&of_name, 50)];
         for (counter, most) in &limits {
             if let Some(wait) = self.store.tally(counter, *most, ATTEMPT_WINDOW).await? {
                 let message = format!(
@@ -219,18 +256,23 @@ impl Accounts {
         let (account, ()) = account
             .zip(hashing(verify).await?)
             .ok_or(Refused::Unauthenticated("The name or the password is wrong. Try again."))?;
-        for (counter, _) in &limits {
-            self.store.take_back(counter).await?;
-        }
+        self.store.take_back(&of_address).await?;
+        self.store.clear_tallies(&of_name).await?;
         Ok(account.user)
     }
 
     /// Makes the account at the first visit.
     pub async fn vouched_user(&self, vouched: Vouched) -> Result<User, Refused> {
         let mut account = self.store.account_of(&vouched.subject).await?;
-        // A name proves nothing, so one that is taken never leads to that account.
-        for name in [vouched.name.clone(), format!("{}-{}", vouched.name, &store::new_id()[..6])] {
-            if account.is_none() {
+        if account.is_none() && self.settings.auth.link_accounts {
+            self.store.link(&folded_name(&vouched.name)?, &vouched.subject).await?;
+            account = self.store.account_of(&vouched.subject).await?;
+        }
+        // A name proves nothing, so otherwise one that is taken never leads to that account.
+        for name in
+            [vouched.name.clone(), format!("{}-{}", vouched.name.replace(':', "-"), &store::new_id()[..SUFFIX_CHARS])]
+        {
+            if account.is_none() && !is_reserved(&folded_name(&name)?) {
                 self.store.add_account(&folded_name(&name)?, Some(&vouched.subject), None).await?;
                 account = self.store.account_of(&vouched.subject).await?;
             }

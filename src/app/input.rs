@@ -8,7 +8,7 @@ use crate::{
 };
 
 const MAX_DOMAINS: usize = 300;
-const MAX_LEFT_OUT: usize = 100;
+pub(super) const MAX_LEFT_OUT: usize = 100;
 const MAX_NAME_CHARS: usize = 200;
 
 /// Without the invisible characters that come along when text is pasted.

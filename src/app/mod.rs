@@ -15,19 +15,25 @@ mod stores;
 mod threads;
 mod tools;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use accounts::{Person, Vouched};
 pub use answers::{Ask, Place, Run};
-pub use collections::{NewCollection, Upload, Uploaded};
+pub use collections::{NewCollection, Upload, Uploaded, Version};
 pub use refused::Refused;
+pub use sharing::withheld;
 
 use self::{
     accounts::Accounts, answers::Answers, collections::Collections, indexer::Indexer, personal_data::PersonalData,
     preferences::Preferences, quotas::Quotas, stores::Stores, threads::Threads, tools::Tools,
 };
 pub use crate::store::{Interruption, StoreError, new_id};
-use crate::{config::Settings, domain::Problem, pipeline::Pipeline, store::Store};
+use crate::{
+    config::Settings,
+    domain::Problem,
+    pipeline::Pipeline,
+    store::{Database, Store},
+};
 
 pub struct App {
     pub settings: Arc<Settings>,
@@ -109,14 +115,19 @@ impl App {
         Ok(())
     }
 
-    /// Whether the database is PostgreSQL, which other replicas may be using.
-    pub fn has_shared_database(&self) -> bool {
-        self.stores.main.is_shared
+    /// A full disk can still be read, so only a write shows it.
+    pub async fn try_storing(&self) -> Result<(), Refused> {
+        Ok(self.stores.main.tally("trial writes", usize::MAX, Duration::from_secs(60)).await.map(drop)?)
+    }
+
+    /// Then other replicas may be using the database.
+    pub fn is_on_postgres(&self) -> bool {
+        self.stores.main.database == Database::Postgres
     }
 
     /// For a server that starts. Other replicas may be writing answers, or have other settings.
     pub async fn clear_leftovers(&self) -> Result<(), Refused> {
-        if !self.has_shared_database() {
+        if !self.is_on_postgres() {
             self.stores.main.abandon_open_answers().await?;
             self.indexer.drop_unused_folders().await?;
         }

@@ -10,8 +10,9 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use super::{Collections, Parts, Quotas, Refused, Stores};
+use super::{Collections, Parts, Quotas, Refused, Stores, accounts::ONLY_ADMIN};
 use crate::{
+    cpu,
     domain::{Collection, CollectionId, ThreadId, User},
     export::Format,
     store::{StoreError, Stored},
@@ -44,10 +45,10 @@ impl PersonalData {
         Self { stores, quotas, collections: collections.clone(), archives: Semaphore::new(ARCHIVES_AT_ONCE) }
     }
 
-    /// A ZIP file that has no name, and so is gone once it is closed.
-    pub async fn archive(&self, user: &User) -> Result<File, Refused> {
+    /// A ZIP file that has no name, and so is gone once it is closed. `url` is the server's address.
+    pub async fn archive(&self, user: &User, url: &str) -> Result<File, Refused> {
         self.quotas.pace_small_job(user).await?;
-        let _permit = self.archives.try_acquire().map_err(|_| Refused::Busy)?;
+        let _permit = self.archives.try_acquire().map_err(|_| Refused::Busy("making as many archives"))?;
         let mut archive = Archive(ZipWriter::new(tempfile::tempfile().map_err(StoreError::from)?));
         let mut collections: Vec<CollectionId> = self
             .collections
@@ -78,7 +79,7 @@ impl PersonalData {
         while let threads @ [.., last] = &self.stores.main.threads(user, "", before, BATCH).await?[..] {
             before = last.updated.as_microsecond();
             for summary in threads {
-                self.archive_thread(&mut archive, user, &summary.id).await?;
+                cpu::apart(self.archive_thread(&mut archive, user, &summary.id, url)).await?;
                 collections.push(Collection::of_attachments(&summary.id));
             }
         }
@@ -97,8 +98,9 @@ impl PersonalData {
         Ok(finish().map_err(StoreError::from)?)
     }
 
-    async fn archive_thread(&self, archive: &mut Archive, user: &User, id: &ThreadId) -> Stored<()> {
+    async fn archive_thread(&self, archive: &mut Archive, user: &User, id: &ThreadId, url: &str) -> Stored<()> {
         let Some(thread) = self.stores.main.thread(user, id).await? else { return Ok(()) };
+        let thread = thread.rebased(url);
         archive.add(format!("threads/{id}/thread.json"), Format::Json.write(&thread))?;
         archive.add(format!("threads/{id}/thread.md"), Format::Markdown.write(&thread))?;
         let mut hashes: Vec<String> =
@@ -115,9 +117,9 @@ impl PersonalData {
 
     /// With `is_leaving`, the account too.
     pub async fn erase(&self, user: &User, is_leaving: bool) -> Result<(), Refused> {
-        let is_other_admin = |account: &crate::domain::Account| account.user.is_admin && account.user.id != user.id;
-        if is_leaving && user.is_admin && !self.stores.main.accounts().await?.iter().any(is_other_admin) {
-            return Err(Refused::Forbidden("This is the only administrator. Make another with `ibid user set` first."));
+        // Disabling is refused for the last administrator, and keeps anything new from being stored meanwhile.
+        if is_leaving && !self.stores.main.set_standing(&user.id, user.is_admin, true).await? {
+            return Err(ONLY_ADMIN);
         }
         if let Some(private) = self.stores.in_memory() {
             private.delete_data(user).await?;

@@ -42,20 +42,28 @@ impl Preferences {
         Ok(found.ok_or_else(unknown)?.scope)
     }
 
-    /// Gives its name as it is stored.
-    pub async fn save_set(&self, user: &User, set: SavedSet, may_replace: bool) -> Result<String, Refused> {
+    /// Gives its name as it is stored. It takes the place of the sets that `replaced` names, and of no other.
+    pub async fn save_set(&self, user: &User, set: SavedSet, replaced: &[&str]) -> Result<String, Refused> {
         let mut set = SavedSet { name: name(&set.name)?, scope: scope(set.scope)? };
         self.collections.resolve(user, &mut set.scope).await?;
-        let saved = self.store.saved_sets(user).await?;
-        if !may_replace && saved.iter().any(|other| other.name == set.name) {
+        let (replaced, kept): (Vec<_>, Vec<_>) = self
+            .store
+            .saved_sets(user)
+            .await?
+            .into_iter()
+            .partition(|old| replaced.iter().any(|typed| name(typed).is_ok_and(|it| it == old.name)));
+        if kept.iter().any(|other| other.name == set.name) {
             let message = "You have a set of that name. Save again to replace it, or choose another name.";
             return Err(Refused::invalid("name_taken", message));
         }
-        if saved.iter().filter(|other| other.name != set.name).count() >= MAX_SAVED_SETS {
+        if kept.len() >= MAX_SAVED_SETS {
             let message = format!("At most {MAX_SAVED_SETS} sets can be saved. Delete one under Settings.");
             return Err(Refused::invalid("too_many_sets", message));
         }
         self.store.save_set(user, &set).await?;
+        for renamed in replaced.iter().filter(|old| old.name != set.name) {
+            self.store.delete_set(user, &renamed.name).await?;
+        }
         Ok(set.name)
     }
 

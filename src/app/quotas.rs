@@ -1,4 +1,4 @@
-//! Each person's rate limits and daily quotas.
+//! Each person's usage, which is counted here for every way of asking, and their limits.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,13 +7,19 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use super::Refused;
 use crate::{
     config::Settings,
-    domain::{AnswerId, Id, User},
+    domain::{Status, User, UserId},
     store::{self, Store, Stored},
 };
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Checks, searches and uploads cost much less than a question.
 const SMALL_JOBS_PER_QUESTION: usize = 10;
+
+/// A question that has been counted, on this day.
+pub struct Charge {
+    user: UserId,
+    day: i64,
+}
 
 pub struct Quotas {
     settings: Arc<Settings>,
@@ -28,7 +34,7 @@ impl Quotas {
     }
 
     pub fn small_job_permit(&self) -> Result<SemaphorePermit<'_>, Refused> {
-        self.small_jobs.try_acquire().map_err(|_| Refused::Busy)
+        self.small_jobs.try_acquire().map_err(|_| Refused::Busy("doing as many checks and reads"))
     }
 
     async fn pace(&self, counter: String, most: Option<usize>) -> Result<(), Refused> {
@@ -53,32 +59,30 @@ impl Quotas {
         .await
     }
 
-    /// Whether a question leaves a count in the store. A private one does only if a quota needs it.
-    fn is_counted(&self, is_private: bool) -> bool {
-        let limits = &self.settings.auth;
-        !is_private || limits.questions_per_day.or(limits.tokens_per_day).is_some()
-    }
-
-    pub async fn charge(&self, user: &User, answer: &AnswerId, tokens: usize) -> Stored<()> {
-        if tokens > 0 && self.is_counted(answer.is_private()) {
-            self.store.spend(user, 0, tokens).await?;
-        }
-        Ok(())
+    /// For the model's work apart from an answer.
+    pub async fn charge_tokens(&self, user: &User, tokens: usize) -> Stored<()> {
+        self.store.spend(&user.id, store::today(), 0, tokens).await.map(drop)
     }
 
     pub async fn has_tokens(&self, user: &User) -> Stored<bool> {
         let Some(most) = self.settings.auth.tokens_per_day else { return Ok(true) };
-        Ok(self.store.spend(user, 0, 0).await?.tokens < most)
+        Ok(self.store.spend(&user.id, store::today(), 0, 0).await?.tokens < most)
     }
 
-    /// Counts the question, unless it is past a limit.
-    pub async fn admit(&self, user: &User, is_private: bool, uses_a_model: bool) -> Result<(), Refused> {
-        let limits = &self.settings.auth;
-        self.pace(format!("questions {}", user.id), limits.per_minute()).await?;
-        if !self.is_counted(is_private) {
-            return Ok(());
+    /// Adds the tokens that were used. A question that failed is given back.
+    pub async fn settle(&self, Charge { user, day }: Charge, status: Status, tokens: usize) -> Stored<()> {
+        let questions = -i64::from(status == Status::Failed);
+        if questions < 0 || tokens > 0 {
+            self.store.spend(&user, day, questions, tokens).await?;
         }
-        let today = self.store.spend(user, 1, 0).await?;
+        Ok(())
+    }
+
+    /// Counts the question at once, so that many sent together cannot pass a limit.
+    pub async fn admit(&self, user: &User, uses_a_model: bool) -> Result<Charge, Refused> {
+        let (limits, charge) = (&self.settings.auth, Charge { user: user.id.clone(), day: store::today() });
+        self.pace(format!("questions {}", user.id), limits.per_minute()).await?;
+        let today = self.store.spend(&user.id, charge.day, 1, 0).await?;
         let message = match (limits.questions_per_day, limits.tokens_per_day) {
             (Some(most), _) if today.questions > most => {
                 format!("You have asked today's {most} questions. Ask again after midnight UTC.")
@@ -88,9 +92,9 @@ impl Quotas {
                     "You have used today's {most} tokens. Choose no model to get quotations, or ask again after midnight UTC."
                 )
             }
-            _ => return Ok(()),
+            _ => return Ok(charge),
         };
-        self.store.spend(user, -1, 0).await?;
+        self.settle(charge, Status::Failed, 0).await?;
         Err(Refused::Limited { code: "quota_used", message, wait: store::rest_of_today() })
     }
 }

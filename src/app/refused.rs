@@ -14,8 +14,9 @@ pub enum Refused {
     Unauthenticated(&'static str),
     #[error("{message}")]
     Limited { code: &'static str, message: String, wait: std::time::Duration },
-    #[error("ibid is answering as many questions as it can. Ask again in a few seconds.")]
-    Busy,
+    /// With what, as in "taking as many uploads".
+    #[error("ibid is {0} as it can. Try again in a few seconds.")]
+    Busy(&'static str),
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]
@@ -34,7 +35,7 @@ impl Refused {
             Self::Store(StoreError::Null) => "invalid_request",
             Self::NotFound(_) => "not_found",
             Self::Forbidden(_) => "forbidden",
-            Self::Busy => "busy",
+            Self::Busy(_) => "busy",
             Self::Model(_) => "models_not_ready",
             Self::Store(_) => "store_failed",
         };

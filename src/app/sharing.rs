@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::{
-    domain::{Answer, NoticeCode, Question, Scope, Search, Source, Status, Thread, Turn},
+    domain::{Answer, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, privacy::Reach},
     store::title_for,
     text::terms::hashed_terms,
 };
@@ -17,16 +17,59 @@ impl From<SharedThread> for Thread {
     }
 }
 
+/// The finished turns that a share link leaves out.
+pub fn withheld(thread: &Thread) -> Vec<&Turn> {
+    if thread.turns.iter().all(|turn| turn.question.reach().min(turn.answer.reach()) == Reach::Anyone) {
+        return Vec::new();
+    }
+    let SharedThread(shared) = SharedThread::of(thread);
+    let is_shown = |turn: &Turn| shared.turns.iter().any(|shown| shown.answer.id == turn.answer.id);
+    thread.best_versions().filter(|turn| turn.answer.status != Status::Running && !is_shown(turn)).collect()
+}
+
+/// Research within documents makes its later searches of their words, even if it quotes none.
+fn is_public(turn: &Turn) -> bool {
+    turn.question.reach() == Reach::Anyone && !draws_on_documents(turn)
+}
+
+/// A document that was merely considered does not count, if nothing in the answer can have come from it.
+fn draws_on_documents(Turn { question, answer, .. }: &Turn) -> bool {
+    let (own, public): (Vec<&Source>, Vec<_>) = answer.sources.iter().partition(|it| it.origin.reach() < Reach::Anyone);
+    if own.is_empty() {
+        return false;
+    }
+    let mut used =
+        answer.sentences.iter().flat_map(|it| it.each_quote().map(|quote| &quote.source).chain(&it.citations));
+    if used.any(|n| own.iter().any(|source| source.n == *n)) {
+        return true;
+    }
+    if answer.model.is_none() && answer.status == Status::Answered {
+        return false;
+    }
+    let is_sourceless = |it: &Sentence| it.verdict.is_flag() || (it.is_undecided() && it.citations.is_empty());
+    let known = terms_of(public).chain(hashed_terms(&question.text)).collect();
+    let secret = &terms_of(own).collect::<HashSet<_>>() - &known;
+    answer.sentences.iter().any(is_sourceless)
+        || hashed_terms(&answer.plain_text()).iter().any(|it| secret.contains(it))
+}
+
+/// Of all that a writer was given of them.
+fn terms_of<'a>(sources: impl IntoIterator<Item = &'a Source>) -> impl Iterator<Item = u32> {
+    let texts =
+        sources.into_iter().flat_map(|it| it.passages.iter().map(|quote| &quote.text).chain([&it.title, &it.site]));
+    texts.flat_map(|text| hashed_terms(text))
+}
+
 impl SharedThread {
     pub(super) fn of(thread: &Thread) -> Self {
         let (mut turns, mut shown_words) = (Vec::new(), HashSet::new());
-        for turn in thread.best_versions().filter(|turn| turn.answer.status != Status::Running && turn.is_public()) {
+        let hidden: Vec<&Turn> = thread.turns.iter().filter(|turn| !is_public(turn)).collect();
+        for turn in thread.best_versions().filter(|turn| turn.answer.status != Status::Running && is_public(turn)) {
             // A follow-up's search and its model were given the earlier questions, even those that are left out here.
-            let hidden = thread.turns.iter().filter(|other| other.position < turn.position && !other.is_public());
+            let hidden = hidden.iter().filter(|other| other.position < turn.position);
             let hidden_words: HashSet<u32> = hidden.flat_map(|other| hashed_terms(&other.question.text)).collect();
-            let sources = turn.answer.sources.iter();
-            let read = sources.flat_map(|source| source.passages.iter().map(|it| &it.text).chain([&source.title]));
-            shown_words.extend(read.chain([&turn.question.text]).flat_map(|text| hashed_terms(text)));
+            let public = turn.answer.sources.iter().filter(|source| source.origin.reach() == Reach::Anyone);
+            shown_words.extend(terms_of(public).chain(hashed_terms(&turn.question.text)));
             let tells = |text: &str| {
                 hashed_terms(text).into_iter().any(|word| hidden_words.contains(&word) && !shown_words.contains(&word))
             };
@@ -48,7 +91,9 @@ fn is_for_strangers(code: &NoticeCode) -> bool {
         CheckerUnavailable | CutShort | ModelUnavailable | NoResults | NotInSources | ProviderResting
         | RankingDegraded | Repaired | ResearchBudget | ResearchTokens => true,
         // These may name a document, a collection, or a word from one.
-        CollectionBarred | DocumentsIndexing | NotSaved | Respelt | UnreadableFile | Problem(_) => false,
+        AttachmentsUnread | CollectionBarred | DocumentsIndexing | NotSaved | Respelt | UnreadableFile | Problem(_) => {
+            false
+        }
     }
 }
 
@@ -61,6 +106,8 @@ fn for_strangers(
     let source =
         |source: Source| Source { copies: source.copies.into_iter().filter(is_on_the_web).collect(), ..source };
     let is_shown = |search: &Search| search.provider != Search::DOCUMENTS && !tells(&search.query);
+    // A suggestion may be a heading of one of the documents.
+    let may_suggest = answer.reach() == Reach::Anyone;
     let answer = Answer {
         id: answer.id,
         thread: answer.thread,
@@ -70,7 +117,7 @@ fn for_strangers(
         error: answer.error,
         text: answer.text,
         sentences: answer.sentences,
-        sources: answer.sources.into_iter().map(source).collect(),
+        sources: answer.sources.into_iter().filter(|it| it.origin.reach() == Reach::Anyone).map(source).collect(),
         read: answer.read.into_iter().filter(|page| is_on_the_web(&page.url)).collect(),
         skipped: answer.skipped.into_iter().filter(|page| is_on_the_web(&page.url)).collect(),
         notices: answer.notices.into_iter().filter(|it| is_for_strangers(&it.code) && !tells(&it.message)).collect(),
@@ -78,7 +125,7 @@ fn for_strangers(
         plan: answer.plan.into_iter().filter(|step| !tells(&step.question)).collect(),
         model: answer.model,
         check: answer.check,
-        related: answer.related.into_iter().filter(|related| !tells(related)).collect(),
+        related: answer.related.into_iter().filter(|related| may_suggest && !tells(related)).collect(),
         timeline: answer.timeline,
         usage: answer.usage,
         progress: None,

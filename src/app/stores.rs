@@ -4,7 +4,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     domain::Id,
-    store::{Store, Stored},
+    store::{Database, Store, Stored},
 };
 
 pub struct Stores {
@@ -24,7 +24,7 @@ impl Stores {
 
     /// What is private is, unless replicas must share it.
     pub fn is_in_memory(&self, id: &impl Id) -> bool {
-        id.is_private() && !self.main.is_shared
+        id.is_private() && self.main.database == Database::Sqlite
     }
 
     /// None until something private has been asked.

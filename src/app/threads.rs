@@ -2,15 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
+use tokio::task::block_in_place;
+
 use super::{Parts, Refused, Stores, input, sharing::SharedThread};
 use crate::{
+    config::Settings,
+    cpu,
     domain::{Answer, AnswerId, PRIVATE, Page, Source, Thread, ThreadId, ThreadSummary, Turn, User},
     store::Stored,
 };
 
 const PRIVATE_FOR: Duration = Duration::from_secs(60 * 60);
 const PRIVATE_THREADS: i64 = 200;
-const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+/// What is deleted must be off the disk within a minute, even if a long reader holds up one round.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(20);
 
 fn found(is_found: bool) -> Result<(), Refused> {
     is_found.then_some(()).ok_or(Refused::NotFound("thread"))
@@ -18,12 +23,12 @@ fn found(is_found: bool) -> Result<(), Refused> {
 
 pub struct Threads {
     stores: Arc<Stores>,
-    retention: Option<Duration>,
+    settings: Arc<Settings>,
 }
 
 impl Threads {
     pub(super) fn new(parts: &Parts) -> Self {
-        Self { stores: parts.stores.clone(), retention: parts.settings.server.retention }
+        Self { stores: parts.stores.clone(), settings: parts.settings.clone() }
     }
 
     /// The latest that were last added to before `before`, and hold every word of `search`.
@@ -38,16 +43,19 @@ impl Threads {
     }
 
     pub async fn turn(&self, user: &User, id: &AnswerId) -> Result<Turn, Refused> {
-        self.stores.of(id).await?.turn(user, id).await?.ok_or(Refused::NotFound("answer"))
+        let turn = self.stores.of(id).await?.turn(user, id).await?.ok_or(Refused::NotFound("answer"))?;
+        Ok(turn.rebased(&self.settings.server.base_path))
     }
 
     pub async fn get(&self, user: &User, id: &ThreadId) -> Result<Thread, Refused> {
-        self.stores.of(id).await?.thread(user, id).await?.ok_or(Refused::NotFound("thread"))
+        let thread = cpu::apart(self.stores.of(id).await?.thread(user, id)).await?;
+        Ok(thread.ok_or(Refused::NotFound("thread"))?.rebased(&self.settings.server.base_path))
     }
 
     pub async fn shared(&self, token: &str) -> Result<SharedThread, Refused> {
-        let thread = self.stores.main.shared_thread(token).await?.ok_or(Refused::NotFound("shared thread"))?;
-        Ok(SharedThread::of(&thread))
+        let thread =
+            cpu::apart(self.stores.main.shared_thread(token)).await?.ok_or(Refused::NotFound("shared thread"))?;
+        Ok(block_in_place(|| SharedThread::of(&thread)))
     }
 
     pub async fn page_as_read(&self, answer: &Answer, source: &Source) -> Result<Page, Refused> {
@@ -90,7 +98,7 @@ impl Threads {
         }
         self.stores.main.expire(PRIVATE, PRIVATE_FOR).await?;
         self.stores.main.expire_credentials().await?;
-        if let Some(age) = self.retention {
+        if let Some(age) = self.settings.server.retention {
             self.stores.main.expire("", age).await?;
         }
         self.stores.main.scrub().await

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{Collections, Parts, Quotas, Refused};
 use crate::{
     config::Settings,
-    domain::{Document, User, privacy::Reach},
+    cpu,
+    domain::{Document, User, links, privacy::Reach},
     pipeline::Pipeline,
     verify::{self, Check},
 };
@@ -31,7 +32,7 @@ impl Tools {
         }
         self.quotas.pace_small_job(user).await?;
         let _permit = self.quotas.small_job_permit()?;
-        Ok(verify::check(&self.pipeline.models, claim, sources).await?)
+        Ok(cpu::apart(verify::check(&self.pipeline.models, claim, sources)).await?)
     }
 
     /// For an agent: a web page, or one of the user's documents by the address that an answer gives it.
@@ -39,8 +40,7 @@ impl Tools {
         self.quotas.pace_small_job(user).await?;
         let _permit = self.quotas.small_job_permit()?;
         let address = address.trim().split('#').next().unwrap_or_default();
-        let own = address.strip_prefix(&format!("{}/documents/", self.settings.server.base_path));
-        if let Some((collection, path)) = own.and_then(|rest| rest.split_once('/')) {
+        if let Some((collection, path)) = links::document_at(address) {
             let collection = &collection.to_owned().into();
             if self.collections.get(user, collection).await?.reach() < Reach::AnyModel {
                 return Err(Refused::Forbidden(

@@ -66,7 +66,13 @@ pub async fn run(app: &App, command: Command) -> Outcome {
         }
         Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
         Command::Remove { name, file } => app.collections.remove_document(user, &id(&name).await?, &file).await?,
-        Command::Share { name, with } => app.collections.share(user, &id(&name).await?, &with).await?,
+        Command::Share { name, with } => {
+            let id = id(&name).await?;
+            app.collections.share(user, &id, &with).await?;
+            for group in app.collections.empty_groups(user, &id).await? {
+                eprintln!("note: nobody is in {group} yet. Check its spelling.");
+            }
+        }
         Command::Delete { name } => app.collections.delete(user, &id(&name).await?).await?,
         Command::Index => {
             let started = Instant::now();

@@ -53,14 +53,12 @@ pub async fn run(settings: Settings) -> Outcome {
             if let Err(refused) = app.accounts.check_sign_in().await {
                 report.line("accounts", Err(refused));
             }
-            report.line(
-                "history",
-                Ok::<_, String>(if app.has_shared_database() {
-                    "PostgreSQL".to_owned()
-                } else {
-                    settings.server.data_folder().display().to_string()
-                }),
-            );
+            let place = if app.is_on_postgres() {
+                "PostgreSQL".to_owned()
+            } else {
+                settings.server.data_folder().display().to_string()
+            };
+            report.line("history", app.try_storing().await.map(|()| place));
             if let Err(error) = examine_documents(&app, &mut report).await {
                 report.line("documents", Err(error));
             }

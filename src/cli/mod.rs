@@ -142,10 +142,13 @@ fn run() -> Outcome {
             Commands::Ask(arguments) => ask::run(settings, arguments).await,
             Commands::Read(arguments) => read::run(&settings, arguments).await,
             Commands::Mcp => serve_mcp(settings).await,
-            Commands::Collection(command) => collection::run(&*open(settings).await?, command).await,
-            Commands::User(command) => user::run(&*open(settings).await?, command).await,
+            Commands::Collection(command) => collection::run(&*open_to_manage(settings).await?, command).await,
+            Commands::User(command) => user::run(&*open_to_manage(settings).await?, command).await,
             Commands::Backup { file } => {
-                report(backups::backup(&settings.server, &file).await, &format!("Backed up to {}", file.display()))
+                tokio::select! {
+                    done = backups::backup(&settings.server, &file) => report(done, &format!("Backed up to {}", file.display())),
+                    () = server::interrupted() => Err(Failure::Failed("the backup was interrupted. Run it again".to_owned())),
+                }
             }
             Commands::Restore { file } => report(backups::restore(&settings.server, &file).await, COPIED),
             Commands::MoveToPostgres => report(backups::move_to_postgres(&settings.server).await, COPIED),
@@ -168,6 +171,17 @@ fn report(done: Result<(), Refused>, message: &str) -> Outcome {
 
 async fn open(settings: Settings) -> Result<Arc<App>, Failure> {
     App::open(settings).await.map_err(Failure::Usage)
+}
+
+/// A command that is run with another data folder than the server's would otherwise seem to work.
+async fn open_to_manage(settings: Settings) -> Result<Arc<App>, Failure> {
+    if let Some(file) = backups::missing_database(&settings.server) {
+        eprintln!(
+            "note: making a new database at {}. If the server has another, set IBID_DATA_DIR as it does.",
+            file.display()
+        );
+    }
+    open(settings).await
 }
 
 /// Loads the models and indexes what has changed, before a command asks. Embedding goes on meanwhile if it takes long.

@@ -36,6 +36,13 @@ pub enum Command {
     Token { name: String, token_name: String },
     /// Revoke an API token
     Revoke { name: String, token_name: String },
+    /// Give one account all that another has, and delete the other, as after a change of sign-in
+    Join {
+        /// The account that goes
+        from: String,
+        /// The one with which the person signs in now
+        into: String,
+    },
     /// Delete an account, with all its data
     Remove { name: String },
 }
@@ -92,6 +99,9 @@ pub async fn run(app: &App, command: Command) -> Outcome {
             .await?
             .then_some(())
             .ok_or(Refused::NotFound("token"))?,
+        Command::Join { from, into } => {
+            eprintln!("{} now has all that both had.", app.accounts.join(&from, &into).await?.user.name)
+        }
         Command::Remove { name } => app.personal_data.erase(&user(&name).await?, true).await?,
     }
     Ok(ExitCode::SUCCESS)

@@ -26,6 +26,9 @@ pub struct AuthSettings {
     /// Administrators, by verified email address or subject with OpenID Connect, and by name behind a proxy
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     pub admins: Vec<String>,
+    /// At someone's first visit through a provider or a proxy, give them the account of their name from an earlier kind of sign-in
+    #[arg(long, default_value = "false", value_name = "BOOL", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub link_accounts: bool,
     /// How long a sign-in lasts
     #[arg(id = "session_days", long = "session-days", default_value = "14", value_name = "DAYS", value_parser = values::days)]
     pub session: Duration,

@@ -225,9 +225,12 @@ impl Answer {
                 cite.map_or(Part::Text(text), Part::Cite).append_to(&mut self.sentence_mut(sentence).parts);
             }
             Event::Sentence(sentence) | Event::Verdict(sentence) => {
-                let id = sentence.id;
-                *self.sentence_mut(id) = *sentence;
-                self.text = self.sentences.iter().map(Sentence::markdown).collect();
+                let known = self.sentence_mut(sentence.id);
+                let is_rewritten = known.parts != sentence.parts;
+                *known = *sentence;
+                if is_rewritten {
+                    self.text = self.sentences.iter().map(Sentence::markdown).collect();
+                }
             }
             Event::Reset => {
                 self.text.clear();

@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 
-use super::{CollectionId, ThreadId};
+use super::{CollectionId, ThreadId, UserId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Collection {
     pub id: CollectionId,
     #[serde(skip)]
-    pub owner: String,
+    pub owner: UserId,
     pub name: String,
+    /// The name of its owner, if that is someone else.
+    pub shared_by: Option<String>,
     /// The folder that it mirrors. With none, its documents were uploaded.
     pub folder: Option<String>,
     /// The thread whose attachments it holds.
@@ -54,6 +56,11 @@ impl Collection {
 
     /// Opens the id of the collection that `IBID_DOCS` names.
     pub const FROM_SETTING: &str = "docs";
+
+    /// Two people may each have one of the same name.
+    pub fn label(&self) -> String {
+        self.shared_by.as_ref().map_or_else(|| self.name.clone(), |owner| format!("{} ({owner})", self.name))
+    }
 
     pub fn is_from_setting(&self) -> bool {
         self.id.starts_with(Self::FROM_SETTING)

@@ -55,3 +55,5 @@ id!(ThreadId);
 id!(AnswerId);
 #[cfg(feature = "ssr")]
 id!(CollectionId);
+#[cfg(feature = "ssr")]
+id!(UserId);

@@ -8,6 +8,8 @@ pub mod formula;
 #[cfg(feature = "ssr")]
 mod hit;
 mod id;
+#[cfg(feature = "ssr")]
+pub mod links;
 mod notice;
 #[cfg(feature = "ssr")]
 mod page;
@@ -38,7 +40,7 @@ pub use {
     collection::{Collection, DocumentSummary, Totals},
     event::Settled,
     hit::Hit,
-    id::{CollectionId, Id, PRIVATE},
+    id::{CollectionId, Id, PRIVATE, UserId},
     notice::NoticeCode,
     page::{Block, BlockKind, Metadata, Page},
     passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},

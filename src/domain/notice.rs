@@ -31,6 +31,7 @@ pub struct Notice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeCode {
+    AttachmentsUnread,
     CheckerUnavailable,
     CollectionBarred,
     CutShort,

@@ -43,6 +43,8 @@ pub struct Evidence {
     pub reach: Reach,
     pub metadata: Metadata,
     pub document: Arc<Document>,
+    /// Of its text.
+    pub hash: String,
     pub fetched: jiff::Timestamp,
     /// Its place among the search results, from 0.
     pub rank: usize,
@@ -109,6 +111,7 @@ impl Evidence {
             origin,
             reach: origin.reach(),
             metadata,
+            hash: document.page.hash(),
             document,
             fetched,
             rank: 0,
@@ -119,7 +122,7 @@ impl Evidence {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.url == other.url && self.document.page.text == other.document.page.text
+        self.url == other.url && self.hash == other.hash
     }
 
     /// The cosine by which the index found the passage, if it did.

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Answer, Collection, Evidence, Origin, Question, Turn, Within};
+use super::{Answer, Collection, Evidence, Origin, Question, Within};
 
 /// Each includes those before it. What is made from several texts has the least of their reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,13 +46,6 @@ impl Question {
 
     pub fn words(&self) -> Words {
         Words { text: self.text.clone(), reach: self.reach() }
-    }
-}
-
-impl Turn {
-    /// Research within documents makes its later searches of their words, even if it quotes none.
-    pub fn is_public(&self) -> bool {
-        self.question.reach().min(self.answer.reach()) == Reach::Anyone
     }
 }
 

@@ -108,6 +108,25 @@ impl Scope {
         self.recency.or([Recency::Day, Recency::Week, Recency::Month, Recency::Year].into_iter().find(holds))
     }
 
+    /// Only the controls that differ from those of `earlier`.
+    pub fn changed_from(self, earlier: &Self) -> Self {
+        fn changed<T: Default + PartialEq>(now: T, earlier: &T) -> T {
+            if now == *earlier { T::default() } else { now }
+        }
+        let (within, collections) =
+            changed((self.within, self.collections), &(earlier.within, earlier.collections.clone()));
+        Self {
+            focus: changed(self.focus, &earlier.focus),
+            recency: changed(self.recency, &earlier.recency),
+            after: changed(self.after, &earlier.after),
+            before: changed(self.before, &earlier.before),
+            include_domains: changed(self.include_domains, &earlier.include_domains),
+            exclude_domains: changed(self.exclude_domains, &earlier.exclude_domains),
+            within,
+            collections,
+        }
+    }
+
     /// Takes from a saved set whatever was not chosen here, and joins their lists of sites.
     pub fn add(&mut self, saved: Scope) {
         if self.focus == Focus::default() {

@@ -117,6 +117,17 @@ impl Sentence {
     pub fn markdown(&self) -> String {
         self.parts.iter().map(Part::markdown).collect()
     }
+
+    /// Those for it, against it, and in its cells.
+    #[cfg(feature = "ssr")]
+    pub fn each_quote(&self) -> impl Iterator<Item = &Quote> {
+        self.quotes.iter().chain(&self.conflict).chain(self.cells.iter().flat_map(|cell| &cell.quote))
+    }
+
+    #[cfg(feature = "ssr")]
+    pub fn each_quote_mut(&mut self) -> impl Iterator<Item = &mut Quote> {
+        self.quotes.iter_mut().chain(&mut self.conflict).chain(self.cells.iter_mut().flat_map(|cell| &mut cell.quote))
+    }
 }
 
 /// A sentence as the writer finished it, before any check.

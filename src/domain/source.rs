@@ -25,9 +25,14 @@ pub struct Source {
     pub copies: Vec<String>,
 }
 
-#[cfg(feature = "ssr")]
 impl Source {
+    /// Its day, or else its month or year.
+    pub fn date(&self) -> Option<&str> {
+        self.published.as_deref().or(self.reference.issued.as_deref())
+    }
+
     /// The passages that ranking chose, in the page's own order.
+    #[cfg(feature = "ssr")]
     pub fn passage_text(&self) -> String {
         let mut chosen: Vec<&Quote> = self.passages.iter().filter(|passage| passage.score.is_some()).collect();
         chosen.sort_by_key(|passage| passage.span);
@@ -44,6 +49,8 @@ pub struct Reference {
     /// The journal, conference or repository.
     pub venue: Option<String>,
     pub doi: Option<String>,
+    /// `YYYY` or `YYYY-MM`, where the source gives no day of publication.
+    pub issued: Option<String>,
 }
 
 #[cfg(feature = "ssr")]
@@ -61,6 +68,7 @@ impl Reference {
             authors: authors.into_iter().filter_map(line).take(Self::MAX_AUTHORS).collect(),
             venue: venue.and_then(line),
             doi: doi.and_then(|text| text[text.find("10.")?..].split_whitespace().next()).filter(is_doi).and_then(line),
+            issued: None,
         }
     }
 
@@ -69,6 +77,7 @@ impl Reference {
             authors: if self.authors.is_empty() { other.authors.clone() } else { self.authors },
             venue: self.venue.or_else(|| other.venue.clone()),
             doi: self.doi.or_else(|| other.doi.clone()),
+            issued: self.issued.or_else(|| other.issued.clone()),
         }
     }
 }

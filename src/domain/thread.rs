@@ -19,6 +19,8 @@ pub struct Share {
     pub token: String,
     /// Questions asked later are not shown.
     pub until: Timestamp,
+    /// The thread's, at that time.
+    pub title: String,
 }
 
 #[derive(Clone, Debug)]

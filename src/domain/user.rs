@@ -1,8 +1,10 @@
 //! The people who use ibid.
 
+use super::UserId;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct User {
-    pub id: String,
+    pub id: UserId,
     pub name: String,
     pub is_admin: bool,
 }
@@ -25,6 +27,6 @@ pub struct Spending {
 impl User {
     /// Owns what is stored while there is no administrator.
     pub fn local() -> Self {
-        Self { id: "local".to_owned(), name: "everyone".to_owned(), is_admin: true }
+        Self { id: "local".to_owned().into(), name: "everyone".to_owned(), is_admin: true }
     }
 }

@@ -2,16 +2,29 @@
 
 use std::collections::HashSet;
 
+use super::names::Name;
 use crate::{
     domain::{Source, Thread},
     text::{self, terms},
 };
 
 /// Each once, in the order in which they first appear.
-fn cited(thread: &Thread) -> impl Iterator<Item = &Source> {
+pub fn cited(thread: &Thread) -> impl Iterator<Item = &Source> {
     let mut seen = HashSet::new();
     let sources = thread.answers().flat_map(|answer| answer.sources.iter().filter(|source| answer.cites(source.n)));
     sources.filter(move |source| seen.insert(source.reference.doi.as_ref().unwrap_or(&source.url)))
+}
+
+/// Empty if it has only a byline, which may name a body or several people and so is kept whole.
+fn authors(source: &Source) -> Vec<Name> {
+    let byline = source.author.as_deref().filter(|byline| byline.contains(';') && source.reference.authors.is_empty());
+    let listed =
+        source.reference.authors.iter().map(String::as_str).chain(byline.into_iter().flat_map(|it| it.split(';')));
+    listed.filter(|name| !name.trim().is_empty() && !name.ends_with('…')).map(Name::of).collect()
+}
+
+fn joined(parts: [&str; 3]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
 fn is_article(source: &Source) -> bool {
@@ -19,7 +32,7 @@ fn is_article(source: &Source) -> bool {
 }
 
 fn year(source: &Source) -> Option<&str> {
-    source.published.as_deref().map(|date| text::first_chars(date, 4))
+    source.date().map(|date| text::first_chars(date, 4))
 }
 
 pub fn bibtex(thread: &Thread) -> String {
@@ -28,12 +41,10 @@ pub fn bibtex(thread: &Thread) -> String {
         let stem = key_stem(source);
         let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
         let key = candidates.find(|key| keys.insert(key.clone())).unwrap_or_default();
-        let listed = source
-            .reference
-            .authors
-            .iter()
-            .map(|name| if name.contains(" and ") { format!("{{{}}}", tex(name)) } else { tex(name) });
-        // A byline may name a body or several people, so it is kept whole.
+        let listed = authors(source).into_iter().map(|Name { family, given, suffix }| {
+            let name = tex(&joined([&family, &suffix, &given]));
+            if name.split(' ').any(|word| word == "and") { format!("{{{name}}}") } else { name }
+        });
         let author = Some(listed.collect::<Vec<_>>().join(" and "))
             .filter(|names| !names.is_empty())
             .or(source.author.as_deref().map(|byline| format!("{{{}}}", tex(byline))));
@@ -43,7 +54,7 @@ pub fn bibtex(thread: &Thread) -> String {
             ("journal", source.reference.venue.as_deref().map(tex)),
             ("howpublished", (!is_article(source)).then(|| tex(&source.site))),
             ("year", year(source).map(tex)),
-            ("date", source.published.clone()),
+            ("date", source.date().map(str::to_owned)),
             ("doi", source.reference.doi.as_deref().map(verbatim)),
             ("url", Some(verbatim(&source.url))),
             ("urldate", Some(text::first_chars(&source.fetched, 10).to_owned())),
@@ -51,13 +62,14 @@ pub fn bibtex(thread: &Thread) -> String {
         let fields = fields.into_iter().filter_map(|(name, value)| Some(format!("  {name} = {{{}}},\n", value?)));
         format!("@{}{{{key},\n{}}}\n", if is_article(source) { "article" } else { "misc" }, fields.collect::<String>())
     });
-    entries.collect::<Vec<_>>().join("\n")
+    let entries: Vec<String> = entries.collect();
+    if entries.is_empty() { "% This thread cites no sources.\n".to_owned() } else { entries.join("\n") }
 }
 
 /// The first author's family name or else the site, the year, and the title's first telling word.
 fn key_stem(source: &Source) -> String {
-    let author = source.reference.authors.first().or(source.author.as_ref());
-    let family = author.and_then(|name| name.split(',').next()?.split(' ').next_back());
+    let author = authors(source).into_iter().next().or(source.author.as_deref().map(Name::of));
+    let family = author.as_ref().and_then(|name| name.family.split(' ').next_back());
     let word = terms::words(&source.title).find(|word| !terms::is_stop_word(&word.to_lowercase()));
     let parts = [family.or(source.site.split('.').next()), year(source), word].into_iter().flatten();
     let stem: String =
@@ -86,16 +98,16 @@ fn verbatim(address: &str) -> String {
 pub fn ris(thread: &Thread) -> String {
     let records = cited(thread).map(|source| {
         let slashed = |date: &str| text::first_chars(date, 10).replace('-', "/");
-        let authors = match &source.reference.authors[..] {
+        let authors = match &authors(source)[..] {
             [] => source.author.iter().cloned().collect(),
-            listed => listed.iter().map(|name| family_first(name)).collect::<Vec<_>>(),
+            listed => listed.iter().map(|name| joined([&name.family, &name.given, &name.suffix])).collect::<Vec<_>>(),
         };
         let opening =
             [("TY", if is_article(source) { "JOUR" } else { "ELEC" }.to_owned()), ("TI", source.title.clone())];
         let optional = [
             ("T2", source.reference.venue.clone().or(Some(source.site.clone()))),
             ("PY", year(source).map(str::to_owned)),
-            ("DA", source.published.as_deref().map(slashed)),
+            ("DA", source.date().map(slashed)),
             ("DO", source.reference.doi.clone()),
             ("UR", Some(source.url.clone())),
             ("Y2", Some(slashed(&source.fetched))),
@@ -107,14 +119,4 @@ pub fn ris(thread: &Thread) -> String {
         fields.map(|(tag, value)| format!("{tag}  - {}\r\n", text::one_line(&value))).collect::<String>() + "ER  - \r\n"
     });
     records.collect::<Vec<_>>().join("\r\n")
-}
-
-/// RIS takes a name without a comma for a body's. Particles such as "van" go with the family name.
-fn family_first(name: &str) -> String {
-    let words: Vec<&str> = name.split(' ').collect();
-    let family = words.iter().position(|word| word.starts_with(char::is_lowercase)).unwrap_or(words.len() - 1);
-    if name.contains(',') || family == 0 {
-        return name.to_owned();
-    }
-    format!("{}, {}", words[family..].join(" "), words[..family].join(" "))
 }

@@ -2,6 +2,7 @@
 
 mod bibliography;
 pub mod markdown;
+mod names;
 
 use serde::Serialize;
 use serde_json::json;
@@ -25,6 +26,11 @@ impl Format {
         (Self::BibTex, "bib", "Sources as BibTeX", "application/x-bibtex; charset=utf-8"),
         (Self::Ris, "ris", "Sources as RIS", "application/x-research-info-systems; charset=utf-8"),
     ];
+
+    /// A bibliography of no sources is not worth offering.
+    pub fn suits(self, thread: &Thread) -> bool {
+        matches!(self, Self::Markdown | Self::Json) || bibliography::cited(thread).next().is_some()
+    }
 
     pub fn write(self, thread: &Thread) -> String {
         match self {

@@ -35,6 +35,7 @@ pub fn markdown(source: &str) -> Result<Page, ExtractError> {
     }
     page.metadata.author = field("author:").map(|author| text::shortened(author, 200));
     page.metadata.published = field("date:").and_then(dates::parse);
+    page.metadata.reference.issued = field("date:").and_then(dates::partial);
     Ok(page)
 }
 

@@ -3,7 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::download::{DownloadError, ModelFolder};
+use tokio::task::block_in_place;
+
+use super::{
+    download::{DownloadError, ModelFolder},
+    integrity,
+};
 
 const TOKENIZER_FILES: [&str; 4] =
     ["config.json", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"];
@@ -158,7 +163,7 @@ pub async fn files(downloads: &ModelFolder, role: Role, name: &str) -> Result<Fi
     let pinned = PINNED.iter().find(|pinned| pinned.name == name);
     let fetched = match pinned {
         Some(pinned) => fetch_pinned(downloads, pinned).await,
-        None if in_folder(&folder).is_some() => Ok(()),
+        None if in_folder(&folder).is_some_and(|files| block_in_place(|| are_whole(&files))) => Ok(()),
         None => fetch_unpinned(downloads, role, name).await,
     };
     fetched.map_err(|error| format!("{name} could not be downloaded ({error})"))?;
@@ -173,6 +178,14 @@ pub fn is_downloaded(downloads: &ModelFolder, role: Role, name: &str) -> bool {
 fn in_folder(role: Role, folder: &Path) -> Option<Files> {
     let weights = role.weights().iter().map(|file| folder.join(file)).find(|path| path.is_file())?;
     Some(Files { folder: folder.to_owned(), weights })
+}
+
+fn are_whole(files: &Files) -> bool {
+    let others = TOKENIZER_FILES.into_iter().chain([POOLING]).map(|file| files.folder.join(file));
+    others
+        .filter(|path| integrity::has_record(path))
+        .chain([files.weights.clone()])
+        .all(|path| integrity::is_whole(&path, None))
 }
 
 async fn fetch_pinned(downloads: &ModelFolder, model: &Pinned) -> Result<(), DownloadError> {

@@ -1,4 +1,4 @@
-//! The folder of downloaded files. A file appears there whole and verified, or not at all.
+//! The folder of downloaded files. A file appears there whole and verified, and one that is damaged later is replaced.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -10,7 +10,9 @@ use std::{
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use reqwest::StatusCode;
 use sha2::{Digest, Sha256};
+use tokio::task::block_in_place;
 
+use super::integrity;
 use crate::net;
 
 const SILENCE: Duration = Duration::from_secs(30);
@@ -53,7 +55,7 @@ impl ModelFolder {
         sha256: Option<&str>,
     ) -> Result<(), DownloadError> {
         let path = self.folder.join(model).join(file);
-        let Some(claim) = Claim::on(&path).await? else { return Ok(()) };
+        let Some(claim) = Claim::on(&path, sha256).await? else { return Ok(()) };
         let hub = std::env::var("HF_ENDPOINT")
             .ok()
             .filter(|hub| !hub.is_empty())
@@ -74,10 +76,11 @@ impl ModelFolder {
                 return Err(DownloadError::TooLarge(file.to_owned()));
             }
         }
-        if sha256.is_some_and(|expected| hex::encode(digest.finalize()) != expected) {
+        let hash = hex::encode(digest.finalize());
+        if sha256.is_some_and(|expected| hash != expected) {
             return Err(DownloadError::Altered(file.to_owned()));
         }
-        Ok(claim.publish(partial)?)
+        Ok(claim.publish(partial, &hash)?)
     }
 
     pub fn bar(&self, what: &str, bytes: Option<u64>) -> ProgressBar {
@@ -104,10 +107,14 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// None if the file is there, or once another process has made it.
-    pub async fn on(path: &Path) -> io::Result<Option<Self>> {
-        if path.is_file() {
+    /// None if the file is there whole, or once another process has made it.
+    pub async fn on(path: &Path, sha256: Option<&str>) -> io::Result<Option<Self>> {
+        let is_whole = || block_in_place(|| integrity::is_whole(path, sha256));
+        if is_whole() {
             return Ok(None);
+        }
+        if path.is_file() {
+            tracing::warn!("{} is damaged, and is being fetched again", path.display());
         }
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let (lock, started) = (File::create(path.with_added_extension("lock"))?, Instant::now());
@@ -120,16 +127,17 @@ impl Claim {
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok((!path.is_file()).then(|| Self {
+        Ok((!is_whole()).then(|| Self {
             path: path.to_owned(),
             partial: path.with_added_extension("part"),
             _lock: lock,
         }))
     }
 
-    pub fn publish(self, partial: File) -> io::Result<()> {
-        partial.sync_all()?;
+    pub fn publish(self, partial: File, hash: &str) -> io::Result<()> {
+        block_in_place(|| partial.sync_all())?;
         drop(partial);
-        fs::rename(&self.partial, &self.path)
+        fs::rename(&self.partial, &self.path)?;
+        integrity::record(&self.path, hash)
     }
 }

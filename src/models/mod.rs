@@ -7,6 +7,7 @@ mod catalog;
 pub mod chat;
 mod download;
 mod entailer;
+mod integrity;
 mod memo;
 mod pairs;
 mod prepared;
@@ -65,6 +66,21 @@ pub enum ModelError {
 }
 
 pub type Embedding = Arc<[f32]>;
+
+/// Vectors can be compared only with others from the same embedder.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EmbedderKind {
+    English,
+    Multilingual,
+}
+
+impl EmbedderKind {
+    pub const ALL: [Self; 2] = [Self::English, Self::Multilingual];
+
+    pub fn for_text(is_english: bool) -> Self {
+        if is_english { Self::English } else { Self::Multilingual }
+    }
+}
 
 pub struct Models {
     workers: Workers,
@@ -127,6 +143,7 @@ impl Models {
 
     /// Gets every model's files and the runtime, and gives the folder that holds them.
     pub async fn fetch_all(&self) -> Result<&std::path::Path, ModelError> {
+        integrity::be_thorough();
         self.load().await?;
         self.load_reader().await?;
         self.multilingual.load().await?;
@@ -136,6 +153,7 @@ impl Models {
 
     /// Loads each part, for `ibid doctor`.
     pub async fn examine(&self) -> Vec<(&'static str, Result<String, ModelError>)> {
+        integrity::be_thorough();
         let mut findings = vec![
             (slot::RUNTIME, self.loader.runtime().await.map(|runtime| runtime.library.display().to_string())),
             self.embedder.examine().await,
@@ -156,17 +174,20 @@ impl Models {
         self.workers.is_idle()
     }
 
-    fn embedder_for(&self, english: bool) -> &Slot<Embedder> {
-        if english { &self.embedder } else { &self.multilingual }
+    fn embedder_for(&self, kind: EmbedderKind) -> &Slot<Embedder> {
+        match kind {
+            EmbedderKind::English => &self.embedder,
+            EmbedderKind::Multilingual => &self.multilingual,
+        }
     }
 
-    pub fn embedder_name(&self, english: bool) -> &str {
-        &self.embedder_for(english).name
+    pub fn embedder_name(&self, kind: EmbedderKind) -> &str {
+        &self.embedder_for(kind).name
     }
 
     /// Behind all other work, and past the cache.
-    pub async fn embed_for_index(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
-        let model = self.embedder_for(english).get(Duration::MAX).await?;
+    pub async fn embed_for_index(&self, kind: EmbedderKind, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        let model = self.embedder_for(kind).get(Duration::MAX).await?;
         let jobs = texts
             .into_iter()
             .map(|text| model.run(&self.workers, Priority::Indexing, move |session| session.embed(&text)));
@@ -176,25 +197,25 @@ impl Models {
     }
 
     /// Vectors of unit length, in the order of `texts`.
-    pub async fn embed(&self, english: bool, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
-        self.embed_at(Priority::Ranking, english, texts).await
+    pub async fn embed(&self, kind: EmbedderKind, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
+        self.embed_at(Priority::Ranking, kind, texts).await
     }
 
     /// For English, behind the work for anyone's first word.
     pub async fn embed_for_checking(&self, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
-        self.embed_at(Priority::Checking, true, texts).await
+        self.embed_at(Priority::Checking, EmbedderKind::English, texts).await
     }
 
     async fn embed_at(
         &self,
         priority: Priority,
-        english: bool,
+        kind: EmbedderKind,
         texts: Vec<String>,
     ) -> Result<Vec<Embedding>, ModelError> {
-        let model = self.embedder_for(english).get(LOAD_PATIENCE).await?;
+        let model = self.embedder_for(kind).get(LOAD_PATIENCE).await?;
         let model = &model;
         try_join_all(texts.into_iter().map(|text| async move {
-            let key = terms::hash((self.embedder_name(english), &text));
+            let key = terms::hash((self.embedder_name(kind), &text));
             if let Some(known) = crate::metrics::looked_up("embeddings", self.memo.get(key)) {
                 return Ok(known);
             }
@@ -206,8 +227,8 @@ impl Models {
     }
 
     /// The scale of the embedder's cosines.
-    pub async fn embedder_card(&self, english: bool) -> Result<Card, ModelError> {
-        Ok(self.embedder_for(english).get(LOAD_PATIENCE).await?.card)
+    pub async fn embedder_card(&self, kind: EmbedderKind) -> Result<Card, ModelError> {
+        Ok(self.embedder_for(kind).get(LOAD_PATIENCE).await?.card)
     }
 
     pub async fn reranker_card(&self) -> Result<Card, ModelError> {
@@ -215,9 +236,14 @@ impl Models {
     }
 
     /// How close each text is to the question in meaning, on the scale of the embedder's card.
-    pub async fn closeness(&self, english: bool, question: &str, texts: Vec<String>) -> Result<Vec<f32>, ModelError> {
-        let card = self.embedder_card(english).await?;
-        let embeddings = self.embed(english, [vec![question.to_owned()], texts].concat()).await?;
+    pub async fn closeness(
+        &self,
+        kind: EmbedderKind,
+        question: &str,
+        texts: Vec<String>,
+    ) -> Result<Vec<f32>, ModelError> {
+        let card = self.embedder_card(kind).await?;
+        let embeddings = self.embed(kind, [vec![question.to_owned()], texts].concat()).await?;
         Ok(embeddings[1..].iter().map(|embedding| card.scaled(cosine(&embeddings[0], embedding))).collect())
     }
 

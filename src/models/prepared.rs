@@ -9,9 +9,10 @@ use ort::session::{
 };
 use sha2::{Digest, Sha256};
 
-use super::{Failure, assembly, catalog::SAFETENSORS, runtime::Runtime};
+use super::{Failure, assembly, catalog::SAFETENSORS, integrity, runtime::Runtime};
 
 const GRAPH: &str = "model.onnx";
+const WEIGHTS: &str = "weights";
 
 /// The original serves if the models' folder cannot be written.
 pub fn session(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
@@ -29,6 +30,11 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
         runtime.prepared.parent().and_then(|downloads| original.strip_prefix(downloads).ok()).unwrap_or(original);
     let identity = format!("{} {} {} {changed}", ort::info(), name.display(), file.len());
     let folder = runtime.prepared.join(hex::encode(&Sha256::digest(identity)[..8]));
+    let is_whole =
+        |file: &&str| integrity::has_record(&folder.join(file)) && integrity::is_whole(&folder.join(file), None);
+    if folder.is_dir() && ![GRAPH, WEIGHTS].iter().all(is_whole) {
+        std::fs::remove_dir_all(&folder)?;
+    }
     if !folder.is_dir() {
         std::fs::create_dir_all(&runtime.prepared)?;
         let draft = tempfile::tempdir_in(&runtime.prepared)?;
@@ -36,9 +42,12 @@ fn prepared(runtime: &Runtime, original: &Path) -> Result<Session, Failure> {
         let saving = builder(runtime, GraphOptimizationLevel::Level2)?
             .with_optimized_model_path(draft.path().join(GRAPH))
             .map_err(|error| error.to_string())?
-            .with_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+            .with_config_entry("session.optimized_model_external_initializers_file_name", WEIGHTS)
             .map_err(|error| error.to_string())?;
         commit(saving, original)?;
+        for file in [GRAPH, WEIGHTS].map(|file| draft.path().join(file)) {
+            integrity::record(&file, &integrity::hash_of(&file)?)?;
+        }
         std::fs::set_permissions(draft.path(), runtime.prepared.metadata()?.permissions())?;
         // It fails if another process was quicker, and then that one's copy serves.
         let _ = std::fs::rename(draft.path(), &folder);

@@ -5,27 +5,30 @@ use std::{
     env::consts::{ARCH, DLL_EXTENSION, DLL_PREFIX, OS},
     error::Error,
     fs::{self, File},
-    io::Cursor,
+    io::Read,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use ort::environment::Environment;
-use sha2::{Digest, Sha256};
-use tokio::process::Command;
+use tokio::{process::Command, task::block_in_place};
 
-use super::download::{Claim, ModelFolder};
+use super::{
+    download::{Claim, ModelFolder},
+    integrity,
+};
 
 const VERSION: &str = "1.32.0";
 const PIP_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+const MAX_LIBRARY_BYTES: u64 = 1 << 30;
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/local/lib", "/usr/lib", "/usr/lib64", "/opt/homebrew/lib"];
-/// System, processor, the wheel's platform tag and its SHA-256.
+/// System, processor, the wheel's platform tag, and the SHA-256 of the library in it.
 const WHEELS: [[&str; 4]; 5] = [
-    ["linux", "x86_64", "manylinux_2_28_x86_64", "5a34fc4dfeb5a7b4a74c95dcba1e773d722abda720b474edf1b0c419dc6d163d"],
-    ["linux", "aarch64", "manylinux_2_28_aarch64", "2303372a85299b6757b0e11e1cbf13e410ddf7e10c37f4b37e99d1c90e7daf7c"],
-    ["macos", "aarch64", "macosx_14_0_arm64", "366b9e53d07812cc5c92822cecf7563b76a8a0f32ba3bb8dd232a206ac3bcb6c"],
-    ["windows", "x86_64", "win_amd64", "d7e0c45cc5f456ad7805e6dd256a7662736cda9c2fd17becae194eb3c2f6df72"],
-    ["windows", "aarch64", "win_arm64", "23361cdf98afac352d10aa7d9e0a10ceaeb02d38430fb693c6eff370196db62d"],
+    ["linux", "x86_64", "manylinux_2_28_x86_64", "6c1585d1bbf45b0712ea4a21b705c5fcb4ba04ff2e30f1fbf81a49faf658638f"],
+    ["linux", "aarch64", "manylinux_2_28_aarch64", "49852228a93995158b2a813d4df487d47a1b76b0eaa894507ef49e91b6d7954a"],
+    ["macos", "aarch64", "macosx_14_0_arm64", "fa585fabbea65b823b9a8f7e27d46aee3989d1be7e36b528203d3a1fd613aae7"],
+    ["windows", "x86_64", "win_amd64", "e9feebaed867b76f741c14ae64e056a3da64a153a61994f1fb48eadc7f9b3ba8"],
+    ["windows", "aarch64", "win_arm64", "d3587771474d96427cc5683fa49440127e928622a5e9df0f3e24209ae1fc42ad"],
 ];
 
 type Failure = Box<dyn Error + Send + Sync>;
@@ -45,14 +48,19 @@ pub async fn start(downloads: &ModelFolder) -> Result<Runtime, String> {
     }
     let file_name = format!("{DLL_PREFIX}onnxruntime.{DLL_EXTENSION}");
     let own = downloads.path().join(format!("onnxruntime-{VERSION}")).join(&file_name);
-    if !own.is_file() {
+    let wheel = WHEELS.iter().find(|[os, arch, ..]| *os == OS && *arch == ARCH);
+    // Loading a library that was cut short would kill the process.
+    if !block_in_place(|| integrity::is_whole(&own, wheel.map(|[.., sha256]| *sha256))) {
         let installed =
             SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(&file_name)).filter(|path| path.is_file());
         if let Some(runtime) = installed.into_iter().find_map(|path| load(downloads, path).ok()) {
             return Ok(runtime);
         }
         let hint = "install Python's pip, or set ORT_DYLIB_PATH to ONNX Runtime 1.24 or later";
-        install(downloads, &own).await.map_err(|cause| format!("it could not be downloaded ({cause}); {hint}"))?;
+        let what = if own.is_file() { format!("{} is damaged, and", own.display()) } else { "it".to_owned() };
+        install(downloads, &own, wheel)
+            .await
+            .map_err(|cause| format!("{what} could not be downloaded ({cause}); {hint}"))?;
     }
     load(downloads, own)
 }
@@ -63,26 +71,29 @@ fn load(downloads: &ModelFolder, library: PathBuf) -> Result<Runtime, String> {
     Ok(Runtime { library, environment, prepared: downloads.path().join("prepared") })
 }
 
-async fn install(downloads: &ModelFolder, library: &Path) -> Result<(), Failure> {
-    let Some(claim) = Claim::on(library).await? else { return Ok(()) };
-    let [.., platform, sha256] =
-        WHEELS.iter().find(|[os, arch, ..]| *os == OS && *arch == ARCH).ok_or("no wheel is made for this system")?;
+async fn install(downloads: &ModelFolder, library: &Path, wheel: Option<&[&str; 4]>) -> Result<(), Failure> {
+    let [.., platform, sha256] = wheel.ok_or("no wheel is made for this system")?;
+    let Some(claim) = Claim::on(library, Some(sha256)).await? else { return Ok(()) };
     let _bar = downloads.bar(&format!("ONNX Runtime {VERSION}"), None);
     let folder = tempfile::tempdir()?;
     pip_download(platform, folder.path()).await?;
-    let wheel = fs::read(fs::read_dir(folder.path())?.next().ok_or("pip saved no wheel")??.path())?;
-    if hex::encode(Sha256::digest(&wheel)) != *sha256 {
-        return Err("the wheel does not match its pinned SHA-256".into());
-    }
-    let mut archive = zip::ZipArchive::new(Cursor::new(wheel))?;
+    let wheel = fs::read_dir(folder.path())?.next().ok_or("pip saved no wheel")??.path();
+    block_in_place(|| unpack(&wheel, claim, sha256))
+}
+
+fn unpack(wheel: &Path, claim: Claim, sha256: &str) -> Result<(), Failure> {
+    let mut archive = zip::ZipArchive::new(File::open(wheel)?)?;
     let inside = match OS {
         "windows" => "onnxruntime.dll".to_owned(),
         "macos" => format!("libonnxruntime.{VERSION}.dylib"),
         _ => format!("libonnxruntime.so.{VERSION}"),
     };
     let mut partial = File::create(&claim.partial)?;
-    std::io::copy(&mut archive.by_name(&format!("onnxruntime/capi/{inside}"))?, &mut partial)?;
-    Ok(claim.publish(partial)?)
+    std::io::copy(&mut archive.by_name(&format!("onnxruntime/capi/{inside}"))?.take(MAX_LIBRARY_BYTES), &mut partial)?;
+    if integrity::hash_of(&claim.partial)? != sha256 {
+        return Err("the wheel's library does not match its pinned SHA-256".into());
+    }
+    Ok(claim.publish(partial, sha256)?)
 }
 
 async fn pip_download(platform: &str, folder: &Path) -> Result<(), Failure> {

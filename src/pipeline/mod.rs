@@ -14,7 +14,7 @@ use futures::future::BoxFuture;
 
 pub use library::Library;
 pub use modes::repair::Repair;
-pub use steps::documents::{Shelf, document_url};
+pub use steps::documents::Shelf;
 pub use thread::Background;
 
 use self::{

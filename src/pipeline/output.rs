@@ -187,11 +187,9 @@ impl<'a> Output<'a> {
 impl State {
     fn renumbered(&self, mut sentence: Sentence) -> Sentence {
         sentence.id += self.first;
+        sentence.each_quote_mut().for_each(|quote| quote.source = self.numbers[quote.source - 1]);
         let cited = sentence.parts.iter_mut().filter_map(|part| if let Part::Cite(n) = part { Some(n) } else { None });
-        let in_cells = sentence.cells.iter_mut().flat_map(|cell| &mut cell.quote);
-        let quoted =
-            sentence.quotes.iter_mut().chain(&mut sentence.conflict).chain(in_cells).map(|quote| &mut quote.source);
-        cited.chain(quoted).chain(&mut sentence.citations).for_each(|n| *n = self.numbers[*n - 1]);
+        cited.chain(&mut sentence.citations).for_each(|n| *n = self.numbers[*n - 1]);
         sentence
     }
 }
@@ -213,7 +211,7 @@ fn source(evidence: &Evidence, n: usize) -> Source {
         reference: evidence.metadata.reference.clone(),
         origin: evidence.origin,
         fetched: format!("{:.0}", evidence.fetched),
-        hash: evidence.document.page.hash(),
+        hash: evidence.hash.clone(),
         passages: Vec::new(),
         copies: evidence.copies.clone(),
     }

@@ -15,6 +15,8 @@ mod relevance;
 pub mod samples;
 mod shape;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::HashSet, ops::Range};
 
@@ -155,7 +157,7 @@ impl Ranker<'_> {
         let (mut respelt, mut degraded) = (None, None);
         if self.effort.embedded > 0 && !question.is_empty() && !found.is_empty() {
             // The embedder is waited for here, once.
-            degraded = self.models.embedder_card(query.is_english).await.err();
+            degraded = self.models.embedder_card(query.embedder()).await.err();
             if degraded.is_none() {
                 if query.is_english {
                     respelt = Some(spelling::respelt(self.models, question, found).await);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     domain::Evidence,
     fitted::{Judge, Kinds},
-    models::Models,
+    models::{EmbedderKind, Models},
     text::{self, language::Language, terms},
 };
 
@@ -72,10 +72,14 @@ impl Query {
         }
     }
 
+    pub fn embedder(&self) -> EmbedderKind {
+        EmbedderKind::for_text(self.is_english)
+    }
+
     /// A word matters as far as it alone is like the whole question. Without the embedder, all matter alike.
     pub async fn weigh(&mut self, models: &Models) {
         let words = self.terms.iter().take(WEIGHED_TERMS).map(|term| term.word.to_lowercase()).collect();
-        if let Ok(closeness) = models.closeness(self.is_english, &self.text, words).await {
+        if let Ok(closeness) = models.closeness(self.embedder(), &self.text, words).await {
             let weights = closeness.into_iter().chain(std::iter::repeat(0.0));
             self.terms.iter_mut().zip(weights).for_each(|(term, weight)| term.weight = weight.max(LEAST_WEIGHT));
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Scored, Stage, agreement::Agreement, query::Query, shape};
 use crate::{
     domain::Evidence,
-    models::{ModelError, Models, cosine},
+    models::{EmbedderKind, ModelError, Models, cosine},
     text::{self, quoting},
 };
 
@@ -54,14 +54,14 @@ pub async fn embed(
     found: &[Evidence],
     passages: &mut [Scored],
 ) -> Result<(), ModelError> {
-    let card = models.embedder_card(query.is_english).await?;
+    let card = models.embedder_card(query.embedder()).await?;
     let mut pages: Vec<usize> = passages.iter().map(|scored| scored.evidence).collect();
     pages.sort_unstable();
     pages.dedup();
     let gists = passages.iter().map(|scored| gist(query, &found[scored.evidence], scored));
     let titles = pages.iter().map(|&page| title(&found[page]).to_owned());
     let texts = [query.text.clone()].into_iter().chain(gists).chain(titles).collect();
-    let embeddings = models.embed(query.is_english, texts).await?;
+    let embeddings = models.embed(query.embedder(), texts).await?;
     let (gists, titles) = embeddings[1..].split_at(passages.len());
     let closeness = |embedding| card.scaled(cosine(&embeddings[0], embedding));
     let titles: HashMap<usize, f32> = pages.into_iter().zip(titles.iter().map(|title| closeness(title))).collect();
@@ -94,7 +94,7 @@ pub async fn note_reranks(models: &Models, query: &Query, found: &[Evidence], pa
     let heading_of =
         |scored: &Scored| heading(&found[scored.evidence], scored).unwrap_or(title(&found[scored.evidence])).to_owned();
     let headings = passages.iter().map(|(scored, _)| heading_of(scored)).collect();
-    let headings = models.closeness(true, &query.text, headings).await.unwrap_or_default();
+    let headings = models.closeness(EmbedderKind::English, &query.text, headings).await.unwrap_or_default();
     let all: Vec<(usize, f32)> = passages.iter().map(|(scored, score)| (scored.evidence, *score)).collect();
     let best = highest(all.iter().map(|each| each.1));
     let texts = passages

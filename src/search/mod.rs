@@ -177,6 +177,9 @@ impl Searcher {
         let mut response = provider.request(&self.client, query).send().await.map_err(unreachable)?;
         let mut body = Vec::new();
         net::read_past(&mut response, &mut body, MAX_REPLY_BYTES).await.map_err(unreachable)?;
+        if body.len() > MAX_REPLY_BYTES {
+            return Err(Refusal::Unusable(format!("sent a reply of over {} MB", MAX_REPLY_BYTES >> 20)));
+        }
         let reply = Reply::new(response.status().as_u16(), net::retry_after(response.headers()), body);
         health.hold_for(provider.backoff(&reply));
         provider.hits(&reply, query)

@@ -3,14 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Form,
     body::Bytes,
-    extract::{FromRequest, Multipart, Request, multipart::MultipartError},
+    extract::{DefaultBodyLimit, FromRequest, Multipart, Request, multipart::MultipartError},
     http::{StatusCode, header},
 };
+use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Server, error::Refusal};
 use crate::{
@@ -21,7 +20,7 @@ use crate::{
 pub const MAX_UPLOAD_BYTES: usize = 100 << 20;
 const MAX_PARTS: usize = 500;
 const UPLOAD_PATIENCE: Duration = Duration::from_secs(15 * 60);
-const SEAT_PATIENCE: Duration = Duration::from_secs(4);
+const PERMIT_PATIENCE: Duration = Duration::from_secs(4);
 
 fn invalid(status: StatusCode, message: impl ToString) -> Refusal {
     Refusal::new(
@@ -31,20 +30,29 @@ fn invalid(status: StatusCode, message: impl ToString) -> Refusal {
     )
 }
 
+fn not_utf8() -> Refusal {
+    invalid(StatusCode::BAD_REQUEST, "The request is not in UTF-8. Send it in that encoding.")
+}
+
+async fn bytes_of(request: Request) -> Result<Bytes, Refusal> {
+    Bytes::from_request(request, &()).await.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            invalid(status, "The request is too large. Shorten it, or raise IBID_MAX_REQUEST_MB.")
+        }
+        status => invalid(status, "The request's body did not arrive whole. Send it again."),
+    })
+}
+
 /// JSON, whatever the request calls it.
 pub struct Sent<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Sent<T> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
-        let body = Bytes::from_request(request, state).await.map_err(|rejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                invalid(status, "The request is too large. Shorten it, or raise IBID_MAX_REQUEST_MB.")
-            }
-            status => invalid(status, "The request's body did not arrive whole. Send it again."),
-        })?;
-        serde_json::from_str(&encoding_rs::UTF_8.decode(&body).0).map(Self).map_err(|error| {
+    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+        let body = bytes_of(request).await?;
+        let (text, _, false) = encoding_rs::UTF_8.decode(&body) else { return Err(not_utf8()) };
+        serde_json::from_str(&text).map(Self).map_err(|error| {
             let cause = text::shortened(&error.to_string(), 300);
             invalid(StatusCode::BAD_REQUEST, format!("The body is not the JSON that this route takes: {cause}."))
         })
@@ -54,51 +62,77 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Sent<T> {
 /// A form's fields, from the body or, for `GET`, from the address.
 pub struct Filled<T>(pub T);
 
+impl<T: DeserializeOwned> Filled<T> {
+    pub fn parse(encoded: &[u8]) -> Result<T, Refusal> {
+        percent_decode(encoded).decode_utf8().map_err(|_| not_utf8())?;
+        let unreadable =
+            |_| invalid(StatusCode::BAD_REQUEST, "The form could not be read. Reload its page, and send it again.");
+        serde_urlencoded::from_bytes(encoded).map_err(unreadable)
+    }
+}
+
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Filled<T> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
-        let message = "The form was too large or could not be read. Go back, and shorten what you typed.";
-        let form = Form::from_request(request, state).await;
-        form.map(|Form(fields)| Self(fields)).map_err(|rejection| invalid(rejection.status(), message))
+    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+        let query = request.method().is_safe().then(|| request.uri().query().unwrap_or_default().to_owned());
+        let encoded = match query {
+            Some(query) => query.into(),
+            None => bytes_of(request).await?,
+        };
+        Self::parse(&encoded).map(Self)
     }
 }
 
-/// A form that may have files in it.
-pub struct WithFiles<T> {
-    pub fields: T,
+/// A form of any fields, which may have files in it.
+#[derive(Default)]
+pub struct Submitted {
+    pub fields: Vec<(String, String)>,
     pub files: Vec<Upload>,
     /// Held for as long as the files are in memory.
-    pub _permit: Option<OwnedSemaphorePermit>,
+    pub permit: Option<OwnedSemaphorePermit>,
 }
 
-impl<T: DeserializeOwned> FromRequest<Arc<Server>> for WithFiles<T> {
+impl FromRequest<Arc<Server>> for Submitted {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, server: &Arc<Server>) -> Result<Self, Refusal> {
-        let kind = request.headers().get(header::CONTENT_TYPE);
-        if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
-            return Ok(Self {
-                fields: Filled::from_request(request, server).await?.0,
-                files: Vec::new(),
-                _permit: None,
-            });
-        }
-        let mut request = request;
-        axum::extract::DefaultBodyLimit::max(MAX_UPLOAD_BYTES).apply(&mut request);
-        let parts = Multipart::from_request(request, server).await;
-        let parts = parts.map_err(|_| {
-            invalid(StatusCode::BAD_REQUEST, "The form names no boundary. Send it as multipart/form-data.")
-        })?;
-        let read = tokio::time::timeout(UPLOAD_PATIENCE, Self::read(parts, server)).await;
-        read.map_err(|_| {
-            invalid(StatusCode::REQUEST_TIMEOUT, "The upload took over 15 minutes. Send fewer files at once.")
-        })?
+        let mut form = Self::default();
+        form.read(request, server, &server.upload_permits).await.map(|()| form)
     }
 }
 
-impl<T: DeserializeOwned> WithFiles<T> {
-    async fn read(mut parts: Multipart, server: &Server) -> Result<Self, Refusal> {
+impl Submitted {
+    /// After a failure it has what came before. Files take one of `permits`.
+    pub async fn read(
+        &mut self,
+        mut request: Request,
+        server: &Server,
+        permits: &Arc<Semaphore>,
+    ) -> Result<(), Refusal> {
+        let kind = request.headers().get(header::CONTENT_TYPE);
+        if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
+            self.fields = Filled::parse(&bytes_of(request).await?)?;
+            return Ok(());
+        }
+        DefaultBodyLimit::max(MAX_UPLOAD_BYTES).apply(&mut request);
+        let parts = Multipart::from_request(request, &()).await;
+        let parts = parts.map_err(|_| {
+            invalid(StatusCode::BAD_REQUEST, "The form names no boundary. Send it as multipart/form-data.")
+        })?;
+        let reading = self.read_parts(parts, server.app.settings.server.max_request_bytes, permits);
+        tokio::time::timeout(UPLOAD_PATIENCE, reading).await.map_err(|_| {
+            invalid(StatusCode::REQUEST_TIMEOUT, "The upload took over 15 minutes. Send fewer files at once.")
+        })?
+    }
+
+    /// `room` is for all but the files.
+    async fn read_parts(
+        &mut self,
+        mut parts: Multipart,
+        mut room: usize,
+        permits: &Arc<Semaphore>,
+    ) -> Result<(), Refusal> {
         let too_large = || {
             invalid(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -109,20 +143,18 @@ impl<T: DeserializeOwned> WithFiles<T> {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             _ => invalid(StatusCode::BAD_REQUEST, "The form did not arrive whole. Send it again."),
         };
-        let (mut fields, mut files, mut permit) = (Map::new(), Vec::new(), None);
-        let mut room = server.app.settings.server.max_request_bytes;
         while let Some(mut part) = parts.next_field().await.map_err(broken)? {
-            if fields.len() + files.len() >= MAX_PARTS {
+            if self.fields.len() + self.files.len() >= MAX_PARTS {
                 return Err(too_large());
             }
             // A file field with nothing chosen comes as a file with no name.
             if let Some(name) = part.file_name().filter(|name| !name.is_empty()).map(str::to_owned) {
-                if permit.is_none() {
-                    let waited =
-                        tokio::time::timeout(SEAT_PATIENCE, server.upload_permits.clone().acquire_owned()).await;
-                    permit = Some(waited.ok().and_then(Result::ok).ok_or(Refused::Busy)?);
+                if self.permit.is_none() {
+                    let waited = tokio::time::timeout(PERMIT_PATIENCE, permits.clone().acquire_owned()).await;
+                    self.permit =
+                        Some(waited.ok().and_then(Result::ok).ok_or(Refused::Busy("taking as many uploads"))?);
                 }
-                files.push(Upload { name, bytes: (*part.bytes().await.map_err(broken)?).into() });
+                self.files.push(Upload { name, bytes: (*part.bytes().await.map_err(broken)?).into() });
                 continue;
             }
             let mut value = Vec::new();
@@ -136,14 +168,9 @@ impl<T: DeserializeOwned> WithFiles<T> {
                 })?;
                 value.extend(chunk);
             }
-            fields.insert(part.name().unwrap_or_default().to_owned(), String::from_utf8_lossy(&value).into());
+            self.fields
+                .push((part.name().unwrap_or_default().to_owned(), String::from_utf8(value).map_err(|_| not_utf8())?));
         }
-        let fields =
-            serde_json::from_value(Value::Object(fields)).map_err(|error| invalid(StatusCode::BAD_REQUEST, error))?;
-        Ok(Self { fields, files, _permit: permit })
+        Ok(())
     }
 }
-
-/// For a form of files alone.
-#[derive(serde::Deserialize)]
-pub struct NoFields {}

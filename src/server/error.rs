@@ -50,7 +50,7 @@ impl From<Refused> for Refusal {
             Refused::Limited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Refused::NotFound(_) => StatusCode::NOT_FOUND,
             Refused::Forbidden(_) => StatusCode::FORBIDDEN,
-            Refused::Busy | Refused::Model(_) | Refused::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Refused::Busy(_) | Refused::Model(_) | Refused::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
         let refusal = Self::new(status, &refused.problem().code, &refused);
         if let Refused::Limited { wait, .. } = refused {

@@ -51,6 +51,7 @@ struct Server {
     takeovers: broadcast::Sender<String>,
     /// Each upload is held in memory while it is read.
     upload_permits: Arc<Semaphore>,
+    forms: pages::Forms,
 }
 
 type Shared = axum::extract::State<Arc<Server>>;
@@ -61,6 +62,7 @@ pub async fn serve(app: Arc<App>, mut listener: TcpListener) {
         app: app.clone(),
         takeovers: broadcast::Sender::new(256),
         upload_permits: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+        forms: pages::Forms::default(),
     }));
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SILENCE_TIMEOUT);
@@ -138,7 +140,8 @@ fn prepared<B>(mut request: Request<B>, base: &str, peer: auth::Peer) -> Request
     request
 }
 
-async fn interrupted() {
+/// By Ctrl-C or SIGTERM.
+pub async fn interrupted() {
     #[cfg(unix)]
     if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
         tokio::select! {

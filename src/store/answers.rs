@@ -36,6 +36,10 @@ pub fn title_for(question: &Question) -> String {
     text::shortened(&question.text, TITLE_CHARS)
 }
 
+fn stored(answer: &Answer) -> Stored<String> {
+    json(&answer.clone().rebased(""))
+}
+
 impl Store {
     /// False if the thread is not the user's.
     pub async fn begin(&self, user: &User, opening: Opening<'_>) -> Stored<bool> {
@@ -49,7 +53,7 @@ impl Store {
         } else {
             query("UPDATE threads SET updated = $3 WHERE id = $1 AND owner = $2")
         };
-        if touch.bind(thread).bind(&user.id).bind(now).execute(&mut *transaction).await?.rows_affected() == 0 {
+        if touch.bind(thread).bind(&*user.id).bind(now).execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
         }
         query(
@@ -61,7 +65,7 @@ impl Store {
         .bind(position)
         .bind(now)
         .bind(searchable(&question.text))
-        .bind(json(question)?)
+        .bind(json(&question.clone().rebased(""))?)
         .execute(&mut *transaction)
         .await?;
         transaction.commit().await?;
@@ -116,7 +120,7 @@ impl Store {
         let saved =
             query("UPDATE answers SET answer = $2, words = $3, beat = NULL WHERE id = $1 AND COALESCE(beat, $5) <= $4")
                 .bind(&*answer.id)
-                .bind(json(answer)?)
+                .bind(stored(answer)?)
                 .bind(words.collect::<Vec<_>>().join(" "))
                 .bind(silent_since)
                 .bind(i64::MAX)
@@ -132,7 +136,7 @@ impl Store {
 
     pub async fn keep_suggestions(&self, answer: &Answer) -> Stored<()> {
         let update = query("UPDATE answers SET answer = $2, suggested = 1 WHERE id = $1");
-        update.bind(&*answer.id).bind(json(answer)?).execute(&self.pool).await?;
+        update.bind(&*answer.id).bind(stored(answer)?).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -145,7 +149,7 @@ impl Store {
     /// An open turn's answer holds only its ids and its question.
     pub async fn turn(&self, user: &User, id: &str) -> Stored<Option<Turn>> {
         let select = query(AssertSqlSafe(format!("{TURNS} WHERE a.id = $1 AND t.owner = $2")));
-        Ok(self.turns_in(select.bind(id).bind(&user.id).fetch_all(&self.pool).await?).await?.pop())
+        Ok(self.turns_in(select.bind(id).bind(&*user.id).fetch_all(&self.pool).await?).await?.pop())
     }
 
     /// The latest version of the last `count` turns before a position, oldest first.
@@ -155,7 +159,7 @@ impl Store {
              (SELECT 1 FROM answers b WHERE b.thread = a.thread AND b.position = a.position AND b.asked > a.asked) \
              ORDER BY a.position DESC LIMIT $4"
         )));
-        let mut rows = select.bind(thread).bind(&user.id).bind(position).bind(count).fetch_all(&self.pool).await?;
+        let mut rows = select.bind(thread).bind(&*user.id).bind(position).bind(count).fetch_all(&self.pool).await?;
         rows.reverse();
         self.turns_in(rows).await
     }
@@ -164,7 +168,7 @@ impl Store {
         let count = query_scalar(
             "SELECT COUNT(*) FROM answers a JOIN threads t ON t.id = a.thread WHERE t.id = $1 AND t.owner = $2",
         );
-        let count: i64 = count.bind(thread).bind(&user.id).fetch_one(&self.pool).await?;
+        let count: i64 = count.bind(thread).bind(&*user.id).fetch_one(&self.pool).await?;
         Ok(count as usize)
     }
 

@@ -17,16 +17,19 @@ impl Store {
 
     async fn collections_where(&self, user: &User, condition: &'static str, value: &str) -> Stored<Vec<Collection>> {
         let select = format!(
-            "SELECT * FROM collections c WHERE {condition} AND (owner = $1 OR EXISTS (SELECT 1 FROM grants \
+            "SELECT c.*, (SELECT name FROM users WHERE id = c.owner AND id <> $1) AS shared_by \
+             FROM collections c WHERE {condition} AND (owner = $1 OR EXISTS (SELECT 1 FROM grants \
              WHERE collection = c.id AND (grantee IN ('everyone', 'user:' || $1) \
              OR grantee IN (SELECT 'group:' || team FROM memberships WHERE member = $1)))) ORDER BY name, id"
         );
-        let rows = query(AssertSqlSafe(select)).bind(&user.id).bind(value).fetch_all(&self.pool).await?;
+        let rows = query(AssertSqlSafe(select)).bind(&*user.id).bind(value).fetch_all(&self.pool).await?;
         // Where the server keeps its files is its owner's business.
         let seen = |own: Collection| {
             if own.owner == user.id { own } else { Collection { folder: None, problem: None, ..own } }
         };
-        rows.iter().map(|row| collection(row).map(seen)).collect()
+        rows.iter()
+            .map(|row| Ok(Collection { shared_by: row.try_get("shared_by")?, ..seen(collection(row)?) }))
+            .collect()
     }
 
     pub async fn refresh(&self, known: &mut Collection) -> Stored<()> {
@@ -54,7 +57,7 @@ impl Store {
              ON CONFLICT DO NOTHING",
         );
         let insert =
-            insert.bind(&*new.id).bind(&new.owner).bind(&new.name).bind(&new.folder).bind(new.thread.as_deref());
+            insert.bind(&*new.id).bind(&*new.owner).bind(&new.name).bind(&new.folder).bind(new.thread.as_deref());
         insert.bind(i64::from(new.local_only)).execute(&self.pool).await?;
         Ok(())
     }
@@ -70,6 +73,15 @@ impl Store {
         let select = query_scalar(
             "SELECT COALESCE('user:' || u.name, grantee) FROM grants LEFT JOIN users u ON grantee = 'user:' || u.id \
              WHERE collection = $1 ORDER BY 1",
+        );
+        Ok(select.bind(id).fetch_all(&self.pool).await?)
+    }
+
+    /// The groups that it is shared with and that nobody is in.
+    pub async fn empty_groups(&self, id: &str) -> Stored<Vec<String>> {
+        let select = query_scalar(
+            "SELECT grantee FROM grants WHERE collection = $1 AND grantee LIKE 'group:%' \
+             AND grantee NOT IN (SELECT 'group:' || team FROM memberships) ORDER BY grantee",
         );
         Ok(select.bind(id).fetch_all(&self.pool).await?)
     }
@@ -120,8 +132,9 @@ impl Store {
 fn collection(row: &AnyRow) -> Stored<Collection> {
     Ok(Collection {
         id: row.try_get::<String, _>("id")?.into(),
-        owner: row.try_get("owner")?,
+        owner: row.try_get::<String, _>("owner")?.into(),
         name: row.try_get("name")?,
+        shared_by: None,
         folder: row.try_get("folder")?,
         thread: row.try_get::<Option<String>, _>("thread")?.map(Into::into),
         local_only: row.try_get::<i64, _>("local_only")? != 0,

@@ -3,7 +3,7 @@
 use futures::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 
-use super::{Store, StoreError, Stored, postgres, stamp};
+use super::{Database, Store, StoreError, Stored, postgres, stamp};
 
 /// Parents come before their children. `#` marks a number and `*` bytes.
 const TABLES: [(&str, &str); 17] = [
@@ -14,7 +14,7 @@ const TABLES: [(&str, &str); 17] = [
     ("spending", "owner #day #questions #tokens"),
     ("instructions", "owner text"),
     ("saved_sets", "owner name scope"),
-    ("threads", "id owner title words #updated share #shared"),
+    ("threads", "id owner title words #updated share #shared shared_title"),
     ("answers", "id thread #position #asked #beat #must_stop #suggested words question answer"),
     ("events", "answer #first batch"),
     ("pages", "thread hash *page"),
@@ -29,12 +29,17 @@ const TABLES: [(&str, &str); 17] = [
 impl Store {
     /// `target` must be unused, and is left so if this fails. Private threads are not copied.
     pub async fn copy_to(&self, target: &Store) -> Stored<()> {
-        let isolation = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
+        let isolation = if self.database == Database::Postgres {
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        } else {
+            "BEGIN"
+        };
         let (mut source, mut copy) = (self.pool.begin_with(isolation).await?, target.pool.begin().await?);
         // A large table takes longer than anything else is allowed to.
         let patience = "SET LOCAL statement_timeout = '24h'; SET LOCAL idle_in_transaction_session_timeout = '24h'";
-        for (_, transaction) in
-            [(self, &mut source), (target, &mut copy)].into_iter().filter(|(store, _)| store.is_shared)
+        for (_, transaction) in [(self, &mut source), (target, &mut copy)]
+            .into_iter()
+            .filter(|(store, _)| store.database == Database::Postgres)
         {
             sqlx::raw_sql(patience).execute(&mut **transaction).await?;
         }
@@ -63,7 +68,7 @@ impl Store {
                 insert.execute(&mut *copy).await?;
             }
         }
-        if target.is_shared {
+        if target.database == Database::Postgres {
             let current = query_scalar("SELECT id FROM documents WHERE stamp LIKE $1").bind(stamp('%'));
             for id in current.fetch_all(&mut *copy).await? as Vec<String> {
                 let select = query_as("SELECT entries FROM entries WHERE document = $1").bind(&id);

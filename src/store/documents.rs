@@ -1,15 +1,22 @@
 //! The documents of a collection. Each is searchable by keywords once it is put, and by meaning as it is embedded.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use sqlx::{Any, Transaction, query, query_as, query_scalar};
 use tokio::task::spawn_blocking;
 
-use super::{Store, Stored, index::Entry, new_id, now};
-use crate::domain::{Document, DocumentSummary};
+use super::{Database, Store, Stored, index::Entry, new_id, now};
+use crate::{
+    domain::{Document, DocumentSummary},
+    models::EmbedderKind,
+};
 
 /// Opens every stamp. Change it with `Document`, `Entry`, chunking or terms, and all files are read again.
-const FORMAT: &str = "1 ";
+const FORMAT: &str = "2 ";
 
 pub struct File<'a> {
     pub collection: &'a str,
@@ -37,15 +44,14 @@ pub fn stamp(mark: impl std::fmt::Display) -> String {
 }
 
 impl Store {
-    /// Passages that a changed file still has keep their vectors.
+    /// Passages that a changed file still has keep their vectors, also from an earlier `FORMAT` with the same `Entry`.
     pub async fn put(&self, File { collection, path, stamp, upload, read }: File<'_>) -> Stored<()> {
         let (document, embedder) = read.clone().unwrap_or_default();
         let old = query_scalar(
             "SELECT entries FROM entries JOIN documents d ON d.id = document \
-             WHERE collection = $1 AND path = $2 AND embedder = $3 AND stamp LIKE $4",
+             WHERE collection = $1 AND path = $2 AND embedder = $3",
         );
-        let old: Option<Vec<u8>> =
-            old.bind(collection).bind(path).bind(embedder).bind(self::stamp('%')).fetch_optional(&self.pool).await?;
+        let old: Option<Vec<u8>> = old.bind(collection).bind(path).bind(embedder).fetch_optional(&self.pool).await?;
         let is_english = document.is_english || read.is_err();
         let packing = move || -> Stored<_> {
             let old: Vec<Entry> = old.and_then(|old| postcard::from_bytes(&old).ok()).unwrap_or_default();
@@ -98,7 +104,7 @@ impl Store {
             "INSERT INTO entries (document, entries) VALUES ($1, $2) ON CONFLICT (document) DO UPDATE SET entries = $2",
         );
         upsert.bind(id).bind(postcard::to_stdvec(entries)?).execute(&mut **transaction).await?;
-        if self.is_shared {
+        if self.database == Database::Postgres {
             super::postgres::write_passages(transaction, id, entries).await?;
         }
         Ok(())
@@ -115,10 +121,14 @@ impl Store {
         Ok(was_there)
     }
 
-    /// By path.
-    pub async fn stamps(&self, collection: &str) -> Stored<HashMap<String, String>> {
-        let select = query_as("SELECT path, stamp FROM documents WHERE collection = $1");
-        Ok(select.bind(collection).fetch_all(&self.pool).await?.into_iter().collect())
+    /// By path, each with the time at which it was read.
+    pub async fn stamps(&self, collection: &str) -> Stored<HashMap<String, (String, SystemTime)>> {
+        let select = query_as("SELECT path, stamp, added FROM documents WHERE collection = $1");
+        let rows: Vec<(String, String, i64)> = select.bind(collection).fetch_all(&self.pool).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(path, stamp, added)| (path, (stamp, UNIX_EPOCH + Duration::from_micros(added as u64))))
+            .collect())
     }
 
     /// Those that cannot be read come first.
@@ -192,14 +202,17 @@ impl Store {
     }
 
     /// The latest to be added, so that a new file does not wait for a backlog. Vectors of other embedders are dropped.
-    pub async fn next_pending(&self, is_english: bool, embedder: &str) -> Stored<Option<Pending>> {
+    pub async fn next_pending(&self, kind: EmbedderKind, embedder: &str) -> Stored<Option<Pending>> {
         let select = query_as(
             "SELECT id, collection, version, stamp, embedder, entries FROM (SELECT * FROM (SELECT * FROM documents \
              WHERE pending > 0 AND english = $1 AND stamp LIKE $2 ORDER BY added DESC LIMIT $3) newest \
              ORDER BY random() LIMIT 1) d JOIN entries ON d.id = document",
         );
         // Replicas draw from several, so that they seldom embed the same one.
-        let select = select.bind(i64::from(is_english)).bind(stamp('%')).bind(if self.is_shared { 8_i64 } else { 1 });
+        let select = select
+            .bind(i64::from(kind == EmbedderKind::English))
+            .bind(stamp('%'))
+            .bind(if self.database == Database::Postgres { 8_i64 } else { 1 });
         let row: Option<(String, String, i64, String, String, Vec<u8>)> = select.fetch_optional(&self.pool).await?;
         let Some((id, collection, version, stamp, made_by, entries)) = row else { return Ok(None) };
         let mut entries: Vec<Entry> = postcard::from_bytes(&entries)?;

@@ -11,7 +11,7 @@ use moka::{policy::EvictionPolicy, sync::Cache};
 use serde::{Deserialize, Serialize};
 use sqlx::{query_as, query_scalar};
 
-use super::{Store, Stored, stamp};
+use super::{Database, Store, Stored, stamp};
 use crate::{
     domain::{Collection, Document},
     text::{bm25, quoting, terms},
@@ -129,7 +129,7 @@ impl Index {
 impl Store {
     /// Only these collections are read, and only they count towards a word's rarity.
     pub async fn search(&self, collections: &[Collection], probe: Probe) -> Stored<Matches> {
-        if self.is_shared {
+        if self.database == Database::Postgres {
             return self.search_postgres(collections, &probe).await;
         }
         let mut loaded = Vec::new();
@@ -151,6 +151,12 @@ impl Store {
         if let Some(current) = self.index.loaded.get(&*collection.id).filter(is_current) {
             return Ok(current);
         }
+        // It goes on past the question's deadline, so that a large one is there for the next question.
+        let (store, collection) = (self.clone(), collection.clone());
+        tokio::spawn(async move { store.load(&collection).await }).await?
+    }
+
+    async fn load(&self, collection: &Collection) -> Stored<Arc<Loaded>> {
         let _turn = self.index.loading.lock().await;
         let mut loaded = Arc::unwrap_or_clone(self.index.loaded.get(&*collection.id).unwrap_or_default());
         if collection.removed > loaded.version {

@@ -5,6 +5,7 @@ mod collections;
 mod copy;
 mod documents;
 mod index;
+mod joining;
 mod pages;
 mod postgres;
 mod preferences;
@@ -30,16 +31,16 @@ use sqlx::{
 pub use answers::{Interruption, Opening, title_for};
 pub use documents::{File, stamp};
 pub use index::{DocumentRef, Matches, Probe, quantised};
-
-pub use spending::rest_of_today;
+pub use spending::{rest_of_today, today};
 
 use crate::{config::ServerSettings, text::terms};
 
 /// Each one's name, its SQL, and more SQL for PostgreSQL alone. A released one never changes: its checksum is recorded.
-const MIGRATIONS: [[&str; 3]; 3] = [
+const MIGRATIONS: [[&str; 3]; 4] = [
     ["history", include_str!("migrations/1_history.sql"), ""],
     ["collections", include_str!("migrations/2_collections.sql"), ""],
     ["people", include_str!("migrations/3_people.sql"), include_str!("migrations/3_people.postgres.sql")],
+    ["shared title", include_str!("migrations/4_shared_title.sql"), ""],
 ];
 const FILE: &str = "ibid.db";
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -89,11 +90,17 @@ impl From<sqlx::Error> for StoreError {
 
 pub type Stored<T> = Result<T, StoreError>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Database {
+    Sqlite,
+    /// Other replicas may be using it.
+    Postgres,
+}
+
 #[derive(Clone)]
 pub struct Store {
     pool: AnyPool,
-    /// Whether it is PostgreSQL, which other replicas may be using.
-    pub is_shared: bool,
+    pub database: Database,
     index: index::Index,
     /// A database in memory lasts only while some connection to it is open.
     _keeper: Option<Arc<tokio::sync::Mutex<AnyConnection>>>,
@@ -145,10 +152,10 @@ impl Store {
     }
 
     async fn connect(url: &str, on_connect: &'static str) -> Stored<Self> {
-        let is_shared = url.starts_with("postgres");
+        let database = if url.starts_with("postgres") { Database::Postgres } else { Database::Sqlite };
         sqlx::any::install_default_drivers();
         let pool = AnyPoolOptions::new()
-            .max_connections(if is_shared { 10 } else { 4 })
+            .max_connections(if database == Database::Postgres { 10 } else { 4 })
             .acquire_timeout(PATIENCE)
             .after_connect(move |connection, _| {
                 Box::pin(async move { sqlx::raw_sql(on_connect).execute(connection).await.map(drop) })
@@ -156,13 +163,17 @@ impl Store {
             .connect(url)
             .await?;
         let migrations = MIGRATIONS.iter().zip(1..).map(|([name, sql, for_postgres], version)| {
-            let sql = if is_shared { sql.replace(" BLOB ", " BYTEA ") + for_postgres } else { (*sql).to_owned() };
+            let sql = if database == Database::Postgres {
+                sql.replace(" BLOB ", " BYTEA ") + for_postgres
+            } else {
+                (*sql).to_owned()
+            };
             // A checkout with other line ends must give the same checksum.
             let sql = AssertSqlSafe(sql.replace('\r', "")).into_sql_str();
             Migration::new(version, (*name).into(), MigrationType::Simple, sql, false)
         });
         match Migrator::with_migrations(migrations.collect()).run(&pool).await {
-            Ok(()) => Ok(Self { pool, is_shared, index: index::Index::default(), _keeper: None }),
+            Ok(()) => Ok(Self { pool, database, index: index::Index::default(), _keeper: None }),
             Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer),
             Err(error) => Err(StoreError::Failed(error.to_string())),
         }
@@ -170,7 +181,7 @@ impl Store {
 
     /// Empties the write-ahead log, in which deleted rows would stay readable.
     pub async fn scrub(&self) -> Stored<()> {
-        if !self.is_shared {
+        if self.database == Database::Sqlite {
             sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
         }
         Ok(())

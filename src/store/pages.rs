@@ -6,7 +6,7 @@ use sqlx::{query, query_scalar};
 use tokio::task::spawn_blocking;
 
 use super::{Store, Stored, json};
-use crate::domain::{Document, Page};
+use crate::domain::{Document, Page, User};
 
 const PACKING_LEVEL: i32 = 1;
 
@@ -34,7 +34,18 @@ impl Store {
     pub async fn page(&self, thread: &str, hash: &str) -> Stored<Option<Page>> {
         let select = query_scalar("SELECT page FROM pages WHERE thread = $1 AND hash = $2");
         let packed: Option<Vec<u8>> = select.bind(thread).bind(hash).fetch_optional(&self.pool).await?;
-        let Some(packed) = packed else { return Ok(None) };
-        spawn_blocking(move || Ok(serde_json::from_slice(&zstd::decode_all(&packed[..])?)?)).await?
+        unpacked(packed).await
     }
+
+    /// From any of the user's threads.
+    pub async fn page_read_by(&self, user: &User, hash: &str) -> Stored<Option<Page>> {
+        let select =
+            query_scalar("SELECT page FROM threads JOIN pages ON thread = id AND hash = $2 WHERE owner = $1 LIMIT 1");
+        unpacked(select.bind(&*user.id).bind(hash).fetch_optional(&self.pool).await?).await
+    }
+}
+
+async fn unpacked(packed: Option<Vec<u8>>) -> Stored<Option<Page>> {
+    let Some(packed) = packed else { return Ok(None) };
+    spawn_blocking(move || Ok(serde_json::from_slice(&zstd::decode_all(&packed[..])?)?)).await?
 }

@@ -5,9 +5,14 @@ use std::{collections::HashMap, time::Duration};
 use sqlx::{query, query_as};
 
 use super::{Store, Stored, now};
-use crate::domain::{Spending, User};
+use crate::domain::{Spending, User, UserId};
 
 const DAY: i64 = 86_400_000_000;
+
+/// Days since 1970, in UTC.
+pub fn today() -> i64 {
+    now() / DAY
+}
 
 pub fn rest_of_today() -> Duration {
     Duration::from_micros((DAY - now() % DAY) as u64)
@@ -32,35 +37,41 @@ impl Store {
         Ok(())
     }
 
-    /// Adds to today's, and gives the new totals.
-    pub async fn spend(&self, user: &User, questions: i64, tokens: usize) -> Stored<Spending> {
+    /// Clears every count whose name starts so.
+    pub async fn clear_tallies(&self, start: &str) -> Stored<()> {
+        query("DELETE FROM counters WHERE substr(name, 1, length($1)) = $1").bind(start).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Adds to a day's, and gives the new totals.
+    pub async fn spend(&self, user: &UserId, day: i64, questions: i64, tokens: usize) -> Stored<Spending> {
         let upsert = query_as(
             "INSERT INTO spending AS s (owner, day, questions, tokens) VALUES ($1, $2, $3, $4) ON CONFLICT (owner, day) \
              DO UPDATE SET questions = s.questions + $3, tokens = s.tokens + $4 RETURNING questions, tokens",
         );
         let (questions, tokens): (i64, i64) =
-            upsert.bind(&user.id).bind(now() / DAY).bind(questions).bind(tokens as i64).fetch_one(&self.pool).await?;
+            upsert.bind(&**user).bind(day).bind(questions).bind(tokens as i64).fetch_one(&self.pool).await?;
         Ok(Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
     }
 
     /// Today's stays, because a quota rests on it.
     pub(super) async fn forget_past_spending(&self, user: &User) -> Stored<()> {
         query("DELETE FROM spending WHERE owner = $1 AND day < $2")
-            .bind(&user.id)
-            .bind(now() / DAY)
+            .bind(&*user.id)
+            .bind(today())
             .execute(&self.pool)
             .await?;
         Ok(())
     }
 
     /// By owner, over this many days up to today.
-    pub async fn spending(&self, days: i64) -> Stored<HashMap<String, Spending>> {
+    pub async fn spending(&self, days: i64) -> Stored<HashMap<UserId, Spending>> {
         let select = query_as(
             "SELECT owner, CAST(SUM(questions) AS BIGINT), CAST(SUM(tokens) AS BIGINT) FROM spending WHERE day > $1 GROUP BY owner",
         );
-        let rows: Vec<(String, i64, i64)> = select.bind(now() / DAY - days).fetch_all(&self.pool).await?;
+        let rows: Vec<(String, i64, i64)> = select.bind(today() - days).fetch_all(&self.pool).await?;
         let by_owner = |(owner, questions, tokens): (String, i64, i64)| {
-            (owner, Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
+            (owner.into(), Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
         };
         Ok(rows.into_iter().map(by_owner).collect())
     }

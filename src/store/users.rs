@@ -25,7 +25,7 @@ impl Store {
         let rows: Vec<Row> =
             query_as(AssertSqlSafe(format!("{ACCOUNTS} {condition}"))).bind(value).fetch_all(&self.pool).await?;
         let account = |(id, name, password, admin, disabled): Row| Account {
-            user: User { id, name, is_admin: admin != 0 },
+            user: User { id: id.into(), name, is_admin: admin != 0 },
             password,
             is_disabled: disabled != 0,
         };
@@ -68,13 +68,37 @@ impl Store {
             > 0)
     }
 
-    pub async fn set_standing(&self, id: &str, is_admin: bool, is_disabled: bool) -> Stored<()> {
-        let update = query("UPDATE users SET admin = $2, disabled = $3 WHERE id = $1");
-        update.bind(id).bind(i64::from(is_admin)).bind(i64::from(is_disabled)).execute(&self.pool).await?;
+    /// Gives the account of that name to the subject, unless the same provider knows it as someone else's.
+    pub async fn link(&self, name: &str, subject: &str) -> Stored<()> {
+        let provider = subject.split_inclusive(' ').next().unwrap_or_default();
+        let update = query(
+            "UPDATE users SET subject = $2 WHERE name = $1 AND substr(COALESCE(subject, ''), 1, length($3)) <> $3",
+        );
+        update.bind(name).bind(subject).bind(provider).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// False if that would leave no administrator who can sign in.
+    pub async fn set_standing(&self, id: &str, is_admin: bool, is_disabled: bool) -> Stored<bool> {
+        let update = query(
+            "UPDATE users SET admin = $2, disabled = $3 WHERE id = $1 AND ($2 > $3 OR admin <= disabled \
+             OR EXISTS (SELECT 1 FROM users WHERE id <> $1 AND admin > disabled))",
+        );
+        if update
+            .bind(id)
+            .bind(i64::from(is_admin))
+            .bind(i64::from(is_disabled))
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            return Ok(false);
+        }
         if is_disabled {
             query(END_SESSIONS).bind(id).execute(&self.pool).await?;
         }
-        self.give_unowned_to_first_admin().await
+        self.give_unowned_to_first_admin().await.map(|()| true)
     }
 
     /// Ends all the user's sessions.
@@ -114,23 +138,27 @@ impl Store {
             let update = format!(
                 "UPDATE {table} AS t SET owner = $1 WHERE owner = $2 AND NOT EXISTS (SELECT 1 FROM {table} WHERE owner = $1 AND {same})"
             );
-            query(AssertSqlSafe(update)).bind(&admin.id).bind(User::local().id).execute(&self.pool).await?;
+            query(AssertSqlSafe(update)).bind(&*admin.id).bind(&*User::local().id).execute(&self.pool).await?;
         }
         Ok(())
     }
 
     /// Everything that the user has stored. The collection of `IBID_DOCS` is the server's, and stays.
     pub async fn delete_data(&self, user: &User) -> Stored<()> {
-        let owned = query_scalar("SELECT id FROM collections WHERE owner = $1 AND id NOT LIKE 'docs%'").bind(&user.id);
+        let owned = query_scalar("SELECT id FROM collections WHERE owner = $1 AND id NOT LIKE 'docs%'").bind(&*user.id);
         for collection in owned.fetch_all(&self.pool).await? as Vec<String> {
             self.delete_collection(&collection).await?;
         }
         let batch = "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE owner = $1 LIMIT 100)";
-        while query(batch).bind(&user.id).execute(&self.pool).await?.rows_affected() > 0 {}
-        for delete in ["DELETE FROM instructions WHERE owner = $1", "DELETE FROM saved_sets WHERE owner = $1"] {
-            query(delete).bind(&user.id).execute(&self.pool).await?;
+        while query(batch).bind(&*user.id).execute(&self.pool).await?.rows_affected() > 0 {}
+        for delete in [
+            "DELETE FROM instructions WHERE owner = $1",
+            "DELETE FROM saved_sets WHERE owner = $1",
+            "DELETE FROM credentials WHERE member = $1 AND name IS NOT NULL",
+        ] {
+            query(delete).bind(&*user.id).execute(&self.pool).await?;
         }
-        Ok(())
+        self.forget_past_spending(user).await
     }
 
     pub async fn delete_account(&self, user: &User) -> Stored<()> {
@@ -140,9 +168,8 @@ impl Store {
             "DELETE FROM grants WHERE grantee = 'user:' || $1",
             "UPDATE collections SET owner = 'local' WHERE owner = $1",
         ] {
-            query(statement).bind(&user.id).execute(&self.pool).await?;
+            query(statement).bind(&*user.id).execute(&self.pool).await?;
         }
-        self.forget_past_spending(user).await?;
         self.give_unowned_to_first_admin().await
     }
 
@@ -154,7 +181,7 @@ impl Store {
         );
         let insert =
             query("INSERT INTO credentials (hash, member, name, created, expires) VALUES ($1, $2, $3, $4, $5)");
-        insert.bind(hashed(&secret)).bind(&user.id).bind(name).bind(now()).bind(expires).execute(&self.pool).await?;
+        insert.bind(hashed(&secret)).bind(&*user.id).bind(name).bind(now()).bind(expires).execute(&self.pool).await?;
         Ok(secret)
     }
 
@@ -165,7 +192,7 @@ impl Store {
         );
         let row: Option<(String, String, i64)> =
             select.bind(hashed(secret)).bind(now()).fetch_optional(&self.pool).await?;
-        Ok(row.map(|(id, name, admin)| User { id, name, is_admin: admin != 0 }))
+        Ok(row.map(|(id, name, admin)| User { id: id.into(), name, is_admin: admin != 0 }))
     }
 
     pub async fn end_session(&self, secret: &str) -> Stored<()> {
@@ -177,13 +204,13 @@ impl Store {
     pub async fn tokens(&self, user: &User) -> Stored<Vec<(String, Timestamp)>> {
         let select =
             query_as("SELECT name, created FROM credentials WHERE member = $1 AND name IS NOT NULL ORDER BY created");
-        let rows: Vec<(String, i64)> = select.bind(&user.id).fetch_all(&self.pool).await?;
+        let rows: Vec<(String, i64)> = select.bind(&*user.id).fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(name, created)| (name, time(created))).collect())
     }
 
     /// False if the user has no token of that name.
     pub async fn revoke(&self, user: &User, name: &str) -> Stored<bool> {
-        let delete = query("DELETE FROM credentials WHERE member = $1 AND name = $2").bind(&user.id).bind(name);
+        let delete = query("DELETE FROM credentials WHERE member = $1 AND name = $2").bind(&*user.id).bind(name);
         Ok(delete.execute(&self.pool).await?.rows_affected() > 0)
     }
 

@@ -19,6 +19,20 @@ pub fn parse(written: &str) -> Option<Date> {
     numeric().or_else(mailed).or_else(worded).or_else(|| ago(written)).filter(is_real)
 }
 
+/// `YYYY` or `YYYY-MM`, for a date that names no day.
+pub fn partial(written: &str) -> Option<String> {
+    let written = written.trim().trim_end_matches('/');
+    let is_year = written.len() == 4 && written.bytes().all(|byte| byte.is_ascii_digit());
+    let forms = if is_year {
+        vec![format!("{written}/1/1")]
+    } else {
+        vec![format!("{}/1", written.replace('-', "/")), format!("1 {}", written.replace([',', '.'], ""))]
+    };
+    let first_day =
+        forms.iter().filter(|_| written.len() < 16 && parse(written).is_none()).find_map(|form| parse(form))?;
+    Some(first_day.strftime(if is_year { "%Y" } else { "%Y-%m" }).to_string())
+}
+
 /// Such as "3 days ago".
 fn ago(written: &str) -> Option<Date> {
     let span: jiff::Span = written.ends_with(" ago").then(|| written.parse().ok())??;
@@ -44,5 +58,13 @@ mod tests {
         assert!(parse("3 days ago").is_some_and(|date| date < today()));
         assert_eq!(parse("0001-01-01T00:00:00Z"), None);
         assert_eq!(parse("soon"), None);
+    }
+
+    #[test]
+    fn a_date_without_a_day_keeps_what_it_has() {
+        for written in ["2019/05", "2019-05", "2019/5", "May 2019", "May, 2019"] {
+            assert_eq!(partial(written).as_deref(), Some("2019-05"), "{written}");
+        }
+        assert_eq!(["2019", "2019-05-04", "soon", "0000"].map(partial), [Some("2019".to_owned()), None, None, None]);
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range, sync::LazyLock};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
-use crate::domain::{BlockKind, Document, Evidence, Line, Origin, Page, Quote};
+use crate::domain::{BlockKind, Document, Evidence, Line, Origin, Page, Quote, links};
 
 /// Up to this many words are linked whole; more are linked by their two ends.
 const EXACT_WORDS: usize = 10;
@@ -123,41 +123,75 @@ pub fn named_cells(header: &str, row: &str) -> String {
 
 pub fn quote(evidence: &Evidence, source: usize, units: Range<usize>) -> Quote {
     let span = [evidence.document.units[units.start].span.start, evidence.document.units[units.end - 1].span.end];
-    Quote { source, text: text_of(&evidence.document, units.clone()), link: link(evidence, units), span, score: None }
+    Quote {
+        source,
+        text: text_of(&evidence.document, units.clone()),
+        link: link(evidence, units, span),
+        span,
+        score: None,
+    }
 }
 
-fn link(evidence: &Evidence, units: Range<usize>) -> String {
+fn link(evidence: &Evidence, units: Range<usize>, span: [usize; 2]) -> String {
     let (document, url) = (&evidence.document, &evidence.url);
     let (first, last) = (&document.units[units.start], &document.units[units.end - 1]);
-    if let Some(number) = document.page.blocks[first.block].pdf_page {
-        return format!("{url}#page={number}");
-    }
-    let text = &document.page.text;
-    let (opening, closing) = (runs(&text[first.span.clone()]), runs(&text[last.span.clone()]));
-    match (opening.first(), closing.last()) {
+    let anchor = match (evidence.origin, document.page.blocks[first.block].pdf_page) {
+        (Origin::Document, pdf_page) => return links::as_read(url, &evidence.hash, span, pdf_page),
         // A snippet's words may have been changed by the provider.
-        (Some(start), Some(end)) if evidence.origin != Origin::Snippet => {
-            let whole = (units.len() == 1 && opening.len() == 1).then_some(*start);
-            format!("{url}#:~:text={}", directive(&text[..first.span.start], start, end, whole))
+        (Origin::Snippet, _) => None,
+        (Origin::Page, Some(number)) => Some(format!("#page={number}")),
+        (Origin::Page, None) => {
+            fragment(&document.page.text, &first.span, &last.span).map(|it| format!("#:~:text={it}"))
         }
-        _ => url.clone(),
-    }
+    };
+    format!("{url}{}", anchor.unwrap_or_default())
 }
 
-/// A browser matches each end of a fragment within one cell or line, and footnote marks may be spelled otherwise there.
+/// From one unit to another. None where a browser would find other words first.
+fn fragment(text: &str, first: &Range<usize>, last: &Range<usize>) -> Option<String> {
+    let (earlier, opening, closing) = (&text[..first.start], runs(&text[first.clone()]), runs(&text[last.clone()]));
+    let (start, end) = (opening.iter().find(|run| !run.is_empty())?, closing.iter().rfind(|run| !run.is_empty())?);
+    let final_run = opening.iter().rposition(|run| !run.is_empty())?;
+    if opening.iter().filter(|run| !run.is_empty()).count() == 1 {
+        return Some(directive(earlier, start, end, (first == last).then_some(start)));
+    }
+    // A row's first cell, such as a date, may stand in many rows. So may its neighbours, though seldom together.
+    let earlier = super::one_line(&earlier.replace(['|', '`'], " ")).to_lowercase();
+    let is_new = |runs: &[&str]| !runs.contains(&"") && !earlier.contains(&runs.join(" ").to_lowercase());
+    let (at, width) = (1..=3).find_map(|width| Some((opening.windows(width).position(is_new)?, width)))?;
+    let (before, after) = (usize::from(width > 1), width == 3);
+    let (start, is_last) = (opening[at + before], first == last && at + before == final_run);
+    let prefix = (before > 0).then(|| format!("{}-", encoded(opening[at])));
+    let rest = match after {
+        true => Some(format!("-{}", encoded(opening[at + 2]))),
+        false => (!is_last).then(|| encoded(&end[start_of_last_words(end)..])),
+    };
+    Some([prefix, Some(encoded(start)), rest].into_iter().flatten().collect::<Vec<_>>().join(","))
+}
+
+/// A browser matches each part of a fragment within one cell or line, and keeps the runs of spaces in code.
+/// What it may spell otherwise, such as a footnote mark or an icon, leaves an empty run.
 fn runs(text: &str) -> Vec<&str> {
-    let runs = text
-        .lines()
-        .flat_map(|line| line.split(Page::CELL_GAP))
-        .flat_map(|cell| cell.split('`'))
-        .flat_map(|cell| FOOTNOTE.split(cell));
-    runs.map(str::trim).filter(|run| run.contains(char::is_alphanumeric)).collect()
+    let cells = text.lines().flat_map(|line| line.split(Page::CELL_GAP));
+    let pieces = cells.flat_map(|cell| cell.split(['`', '\t'])).flat_map(|piece| piece.split("  "));
+    let runs = pieces
+        .filter(|piece| !piece.trim().is_empty())
+        .flat_map(|piece| FOOTNOTE.split(piece).flat_map(|run| ["", run.trim()]).skip(1));
+    runs.map(|run| if run.contains(char::is_alphanumeric) { run } else { "" }).collect()
+}
+
+fn encoded(text: &str) -> String {
+    utf8_percent_encode(&super::one_line(text), NON_ALPHANUMERIC).to_string()
+}
+
+fn start_of_last_words(run: &str) -> usize {
+    let cuts = cuts(run);
+    cuts.len().checked_sub(END_WORDS).map_or(0, |index| cuts[index])
 }
 
 /// `whole` is the quotation when it is a single run, and then both `start` and `end` are too.
 fn directive(earlier: &str, start: &str, end: &str, whole: Option<&str>) -> String {
-    let encoded = |text: &str| utf8_percent_encode(&super::one_line(text), NON_ALPHANUMERIC).to_string();
-    let (start_cuts, end_cuts) = (cuts(start), cuts(end));
+    let start_cuts = cuts(start);
     // The browser takes the first match, so the start grows until nothing earlier has it.
     let mut unique = start_cuts
         .iter()
@@ -166,7 +200,7 @@ fn directive(earlier: &str, start: &str, end: &str, whole: Option<&str>) -> Stri
         .take(24)
         .filter(|&cut| !earlier.contains(start[..cut].trim_end()));
     let start_end = unique.next().unwrap_or(start.len());
-    let end_start = end_cuts.len().checked_sub(END_WORDS).map_or(0, |index| end_cuts[index]);
+    let end_start = start_of_last_words(end);
     match whole {
         Some(whole) if start_cuts.len() < EXACT_WORDS || start_end > end_start => encoded(whole),
         _ => format!("{},{}", encoded(&start[..start_end]), encoded(&end[end_start..])),
@@ -198,6 +232,39 @@ mod tests {
     fn a_fragment_escapes_its_own_syntax() {
         let words = "A well-known tide, R&D";
         assert_eq!(directive("", words, words, Some(words)), "A%20well%2Dknown%20tide%2C%20R%26D");
+    }
+
+    #[test]
+    fn runs_of_spaces_in_code_are_never_inside_a_term() {
+        let code = "size   = 10\nweight\t= 20";
+        assert_eq!(fragment(code, &(0..code.len()), &(0..code.len())).unwrap(), "size,%3D%2020");
+    }
+
+    /// A browser takes the first cells that match, so those must be in the quoted row.
+    #[test]
+    fn a_row_is_found_however_its_cells_repeat() {
+        let (mut random, mut linked) = (fastrand::Rng::with_seed(11), 0);
+        for _ in 0..300 {
+            let pools =
+                [["2020", "2021", "2022"], ["North", "South", "north"], ["yes", "no", "1 or 2"], ["7", "8", "–"]];
+            let rows: Vec<_> = (0..random.usize(1..9)).map(|_| pools.map(|pool| pool[random.usize(..3)])).collect();
+            let text =
+                rows.iter().map(|row| format!("| {} |", row.join(Page::CELL_GAP))).collect::<Vec<_>>().join("\n");
+            let span = text.rfind('\n').map_or(2, |end| end + 3)..text.len() - 2;
+            let Some(found) = fragment(&text, &span, &span) else { continue };
+            let terms: Vec<_> = found.split(',').collect();
+            let anchors = 1 + terms.iter().filter(|term| term.contains('-')).count();
+            let decoded = |term: &&str| percent_decode_str(term.trim_matches('-')).decode_utf8_lossy().to_lowercase();
+            let wanted: Vec<_> = terms[..anchors].iter().map(decoded).collect();
+            let cells: Vec<_> = rows.concat().into_iter().map(str::to_lowercase).collect();
+            assert_eq!(
+                cells.windows(anchors).position(|cells| cells == wanted).map(|at| at / 4),
+                Some(rows.len() - 1),
+                "{found} in\n{text}"
+            );
+            linked += 1;
+        }
+        assert!(linked > 240, "only {linked} rows were linked");
     }
 
     /// Follows the directive as a browser would: the first start, then the first end after it.

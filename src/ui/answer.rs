@@ -7,7 +7,7 @@ use crate::domain::{Origin, Progress, Source, Step, StepState};
 pub fn byline(source: &Source) -> String {
     let snippet = (source.origin == Origin::Snippet).then(|| "search snippet".to_owned());
     let copies = (!source.copies.is_empty()).then(|| format!("also on {} more", source.copies.len()));
-    [Some(source.site.clone()), source.published.clone(), snippet, copies]
+    [Some(source.site.clone()), source.date().map(str::to_owned), snippet, copies]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
@@ -18,11 +18,11 @@ pub fn progress(progress: Option<&Progress>) -> AnyView {
     progress.map(|progress| view! { <p class="progress">{progress.label()}</p> }).into_any()
 }
 
-/// `wish` is `stop`, or `now` to make research write from what it has.
-pub fn wish_button(url: String, wish: &'static str, submit: impl Fn(leptos::ev::SubmitEvent) + 'static) -> AnyView {
-    let (label, key) = if wish == "stop" { ("Stop", Some("s")) } else { ("Answer now", None) };
+/// `action` is `stop`, or `now` to make research write from what it has.
+pub fn action_button(url: String, action: &'static str, submit: impl Fn(leptos::ev::SubmitEvent) + 'static) -> AnyView {
+    let (label, key) = if action == "stop" { ("Stop", Some("s")) } else { ("Answer now", None) };
     view! {
-        <form class=wish method="post" action=url on:submit=submit>
+        <form class=action method="post" action=url on:submit=submit>
             <button class="quiet" data-key=key>{label}</button>
         </form>
     }

@@ -1,4 +1,4 @@
-//! Lays out an answer's Markdown as runs of text, each within one sentence and one block.
+//! Lays out an answer's Markdown as segments of text, each within one sentence and one block.
 //! Only the kinds named here can come out, so a model's HTML, links and images stay text.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
@@ -25,7 +25,7 @@ pub struct Block {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Run {
+pub struct Segment {
     /// Outermost first.
     pub blocks: Vec<Block>,
     pub sentence: usize,
@@ -59,11 +59,11 @@ struct Layout {
     /// Those opened so far in this row.
     cells: usize,
     emphasis: Vec<&'static str>,
-    runs: Vec<Run>,
+    segments: Vec<Segment>,
 }
 
 /// Only a model writes formulas: in a quotation, a dollar sign or a backslash is just that.
-pub fn runs(sentences: &[Sentence], is_written: bool) -> Vec<Run> {
+pub fn segments(sentences: &[Sentence], is_written: bool) -> Vec<Segment> {
     let (mut markdown, mut layout) = (String::new(), Layout::default());
     for sentence in sentences {
         layout.starts.push(markdown.len());
@@ -91,20 +91,20 @@ pub fn runs(sentences: &[Sentence], is_written: bool) -> Vec<Run> {
         layout.read(event, range.start);
     }
     let mut later = None;
-    for run in layout.runs.iter_mut().rev() {
-        run.ends_sentence = later.replace(run.sentence) != Some(run.sentence);
+    for segment in layout.segments.iter_mut().rev() {
+        segment.ends_sentence = later.replace(segment.sentence) != Some(segment.sentence);
     }
-    if is_written { layout.runs } else { under_their_sources(layout.runs, sentences) }
+    if is_written { layout.segments } else { under_their_sources(layout.segments, sentences) }
 }
 
-fn under_their_sources(runs: Vec<Run>, sentences: &[Sentence]) -> Vec<Run> {
+fn under_their_sources(segments: Vec<Segment>, sentences: &[Sentence]) -> Vec<Segment> {
     let source_of = |id: usize| sentences[id].citations.first().filter(|_| sentences[id].verdict == Verdict::Supported);
-    let mut captioned: Vec<Run> = Vec::new();
-    for run in runs {
-        let (id, before) = (run.sentence, captioned.last().map(|last| last.sentence));
+    let mut captioned: Vec<Segment> = Vec::new();
+    for segment in segments {
+        let (id, before) = (segment.sentence, captioned.last().map(|last| last.sentence));
         if let Some(&n) = source_of(id).filter(|&n| before.is_none_or(|before| source_of(before) != Some(n))) {
             let blocks = vec![Block { tag: "header", start: None, at: id }];
-            captioned.push(Run {
+            captioned.push(Segment {
                 blocks,
                 sentence: id,
                 pieces: vec![Piece::Source(n)],
@@ -113,7 +113,7 @@ fn under_their_sources(runs: Vec<Run>, sentences: &[Sentence]) -> Vec<Run> {
                 language: None,
             });
         }
-        captioned.push(run);
+        captioned.push(segment);
     }
     captioned
 }
@@ -165,7 +165,7 @@ impl Layout {
         // Short rows are padded with cells that all start at one place.
         let is_cell = matches!(tag, "th" | "td");
         self.cells = if is_cell { self.cells + 1 } else { 0 };
-        self.blocks.push(Block { tag, start, at: if is_cell { self.runs.len() } else { at } });
+        self.blocks.push(Block { tag, start, at: if is_cell { self.segments.len() } else { at } });
         if is_cell {
             self.push(Piece::Text(String::new(), Vec::new()), at);
         }
@@ -210,12 +210,14 @@ impl Layout {
     fn push(&mut self, piece: Piece, at: usize) {
         let sentence = self.starts.partition_point(|&start| start <= at).saturating_sub(1);
         let blocks = &self.blocks[..self.blocks.len().min(MAX_NESTING)];
-        match self.runs.last_mut() {
-            // A block of code is one run, however many sentences it was written as.
-            Some(run) if (run.sentence == sentence || run.language.is_some()) && run.blocks == blocks => {
-                run.pieces.push(piece)
+        match self.segments.last_mut() {
+            // A block of code is one segment, however many sentences it was written as.
+            Some(segment)
+                if (segment.sentence == sentence || segment.language.is_some()) && segment.blocks == blocks =>
+            {
+                segment.pieces.push(piece)
             }
-            _ => self.runs.push(Run {
+            _ => self.segments.push(Segment {
                 blocks: blocks.to_vec(),
                 sentence,
                 pieces: vec![piece],
@@ -240,28 +242,29 @@ mod tests {
 
     #[test]
     fn emphasis_may_cross_sentences_and_only_real_citations_are_chips() {
-        let runs = runs(&[sentence("**One [2]. ", Some(1)), sentence(" Two.** <b>", None)], true);
+        let segments = segments(&[sentence("**One [2]. ", Some(1)), sentence(" Two.** <b>", None)], true);
         let bold = |text: &str| Piece::Text(text.into(), vec!["strong"]);
-        assert_eq!(runs.iter().map(|run| run.sentence).collect::<Vec<_>>(), [0, 1]);
+        assert_eq!(segments.iter().map(|segment| segment.sentence).collect::<Vec<_>>(), [0, 1]);
         assert_eq!(
-            runs[0].pieces.iter().filter(|piece| matches!(piece, Piece::Cite(_))).collect::<Vec<_>>(),
+            segments[0].pieces.iter().filter(|piece| matches!(piece, Piece::Cite(_))).collect::<Vec<_>>(),
             [&Piece::Cite(1)]
         );
-        assert_eq!(runs[1].pieces[0], bold(" Two."));
-        assert_eq!(runs[1].pieces.last(), Some(&Piece::Text("<b>".into(), vec![])));
+        assert_eq!(segments[1].pieces[0], bold(" Two."));
+        assert_eq!(segments[1].pieces.last(), Some(&Piece::Text("<b>".into(), vec![])));
     }
 
     #[test]
     fn markdown_does_not_reach_into_a_formula() {
-        let runs = runs(&[sentence("So \\(a*b*|c|\\) holds", Some(1))], true);
+        let segments = segments(&[sentence("So \\(a*b*|c|\\) holds", Some(1))], true);
         let formula = Formula { span: 3..14, tex: "a*b*|c|".into(), is_block: false };
         let plain = |text: &str| Piece::Text(text.into(), vec![]);
-        assert_eq!(runs[0].pieces, [plain("So "), Piece::Formula(formula), plain(" holds"), Piece::Cite(1)]);
+        assert_eq!(segments[0].pieces, [plain("So "), Piece::Formula(formula), plain(" holds"), Piece::Cite(1)]);
     }
 
     #[test]
     fn an_empty_cell_keeps_its_column() {
-        let runs = runs(&[sentence("| a | b |", None), sentence("\n|-|-|", None), sentence("\n| | c |", None)], true);
-        assert_eq!(runs.iter().map(|run| run.blocks[2].tag).collect::<Vec<_>>(), ["th", "th", "td", "td"]);
+        let segments =
+            segments(&[sentence("| a | b |", None), sentence("\n|-|-|", None), sentence("\n| | c |", None)], true);
+        assert_eq!(segments.iter().map(|segment| segment.blocks[2].tag).collect::<Vec<_>>(), ["th", "th", "td", "td"]);
     }
 }

@@ -5,16 +5,14 @@ use leptos::prelude::*;
 use super::{answer, prose::prose};
 use crate::domain::{Answer, Status};
 
-/// The id of the element that holds the streamed HTML.
-pub const STREAMED: &str = "streamed";
-
-/// `page` names this load of the page, so that the server can end its HTML stream.
+/// It replaces the element with the id `placeholder`. `page` names this load of the page, so that the server can end
+/// its HTML stream.
 #[island]
-pub fn LiveAnswer(base: String, id: String, page: String, proof: String) -> impl IntoView {
+pub fn LiveAnswer(base: String, id: String, placeholder: String, page: String, proof: String) -> impl IntoView {
     let answer = RwSignal::new(Answer::default());
     let is_lost = RwSignal::new(false);
     let events = format!("{base}/api/v1/answers/{id}/events?page={page}");
-    Effect::new(move || browser::follow(&events, answer, is_lost));
+    Effect::new(move || browser::follow(&events, placeholder.clone(), answer, is_lost));
 
     let has_started = Memo::new(move |_| answer.with(|answer| !answer.id.is_empty()));
     let is_running = Memo::new(move |_| answer.with(|answer| answer.status == Status::Running));
@@ -28,11 +26,11 @@ pub fn LiveAnswer(base: String, id: String, page: String, proof: String) -> impl
     let [base, id, proof] = [base, id, proof].map(StoredValue::new);
     let plan = Memo::new(move |_| answer.with(|answer| answer.plan.clone()));
     let is_searching = Memo::new(move |_| answer.with(|answer| !answer.plan.is_empty() && answer.sources.is_empty()));
-    let button = move |wish: &'static str| {
+    let button = move |action: &'static str| {
         let url = move |root: &str| {
-            format!("{}{root}/answers/{}/{wish}{}", base.get_value(), id.get_value(), proof.get_value())
+            format!("{}{root}/answers/{}/{action}{}", base.get_value(), id.get_value(), proof.get_value())
         };
-        answer::wish_button(url(""), wish, move |event| {
+        answer::action_button(url(""), action, move |event| {
             if browser::post(&url("/api/v1")) {
                 event.prevent_default();
             }
@@ -41,7 +39,7 @@ pub fn LiveAnswer(base: String, id: String, page: String, proof: String) -> impl
     move || {
         has_started.get().then(|| {
             view! {
-                <div class="answer" data-finished=format!("{}/answers/{}/finished", base.get_value(), id.get_value())>
+                <div class="answer" data-finished=move || (!is_running.get()).then(|| format!("{}/answers/{}/finished", base.get_value(), id.get_value()))>
                     {move || is_running.get().then(|| button("stop"))}
                     {move || (is_running.get() && is_searching.get()).then(|| (plan.with(|plan| answer::plan(plan)), button("now")))}
                     <div class="status" role="status">{move || progress.with(|progress| answer::progress(progress.as_ref()))}</div>
@@ -63,23 +61,30 @@ mod browser {
     use crate::domain::{Answer, Event};
 
     /// The browser reconnects by itself, and resumes from the last event that it saw.
-    pub fn follow(url: &str, answer: RwSignal<Answer>, is_lost: RwSignal<bool>) {
+    pub fn follow(url: &str, placeholder: String, answer: RwSignal<Answer>, is_lost: RwSignal<bool>) {
         let Ok(source) = EventSource::new(url) else { return };
         let on_event = Closure::<dyn Fn(MessageEvent)>::new({
-            let source = source.clone();
+            let (source, is_needed) = (source.clone(), std::cell::Cell::new(true));
             move |message: MessageEvent| {
                 let Some(event) = message.data().as_string().and_then(|data| Event::from_wire(&message.type_(), &data))
                 else {
                     return;
                 };
                 match event {
-                    Event::Started { .. } => {
-                        document().get_element_by_id(super::STREAMED).into_iter().for_each(|streamed| streamed.remove())
-                    }
+                    Event::Started { .. } => match document().get_element_by_id(&placeholder) {
+                        // The page has had the whole answer meanwhile, and its reader may be using it.
+                        Some(streamed) if matches!(streamed.query_selector(".outcome"), Ok(Some(_))) => {
+                            is_needed.set(false);
+                            source.close();
+                        }
+                        streamed => streamed.into_iter().for_each(|streamed| streamed.remove()),
+                    },
                     Event::Done(_) => source.close(),
                     _ => {}
                 }
-                answer.update(|answer| answer.apply(&event));
+                if is_needed.get() {
+                    answer.update(|answer| answer.apply(&event));
+                }
             }
         });
         let on_event = on_event.into_js_value();
@@ -110,7 +115,7 @@ mod browser {
 mod browser {
     use leptos::prelude::RwSignal;
 
-    pub fn follow(_: &str, _: RwSignal<super::Answer>, _: RwSignal<bool>) {}
+    pub fn follow(_: &str, _: String, _: RwSignal<super::Answer>, _: RwSignal<bool>) {}
 
     pub fn announce_end() {}
 

@@ -3,24 +3,24 @@
 use leptos::prelude::*;
 
 use super::{
-    layout::{self, Block, Piece, Run},
+    layout::{self, Block, Piece, Segment},
     verdict::Mark,
 };
 use crate::domain::{Answer, Origin};
 
 pub fn prose(answer: &Answer) -> AnyView {
-    nested(answer, &layout::runs(&answer.sentences, answer.model.is_some()), 0).into_any()
+    nested(answer, &layout::segments(&answer.sentences, answer.model.is_some()), 0).into_any()
 }
 
-fn nested(answer: &Answer, runs: &[Run], depth: usize) -> Vec<AnyView> {
-    let siblings = runs.chunk_by(|a, b| a.blocks.len() > depth && a.blocks.get(depth) == b.blocks.get(depth));
+fn nested(answer: &Answer, segments: &[Segment], depth: usize) -> Vec<AnyView> {
+    let siblings = segments.chunk_by(|a, b| a.blocks.len() > depth && a.blocks.get(depth) == b.blocks.get(depth));
     siblings
-        .map(|runs| match runs[0].blocks.get(depth) {
+        .map(|segments| match segments[0].blocks.get(depth) {
             Some(Block { tag: "ol", start, .. }) => {
-                view! { <ol start=*start dir="auto">{nested(answer, runs, depth + 1)}</ol> }.into_any()
+                view! { <ol start=*start dir="auto">{nested(answer, segments, depth + 1)}</ol> }.into_any()
             }
-            Some(block) => element(block.tag, nested(answer, runs, depth + 1).into_any()),
-            None => run(answer, &runs[0]),
+            Some(block) => element(block.tag, nested(answer, segments, depth + 1).into_any()),
+            None => segment(answer, &segments[0]),
         })
         .collect()
 }
@@ -47,18 +47,23 @@ fn element(tag: &str, inner: AnyView) -> AnyView {
     }
 }
 
-pub fn run(answer: &Answer, run: &Run) -> AnyView {
-    if let Some(language) = &run.language {
-        return code(run, language);
+pub fn segment(answer: &Answer, segment: &Segment) -> AnyView {
+    if let Some(language) = &segment.language {
+        return code(segment, language);
     }
-    let pieces = run.pieces.iter().map(|piece| match piece {
-        Piece::Text(text, emphasis) => emphasis.iter().rev().fold(words(text), |inner, tag| element(tag, inner)),
+    let pieces = segment.pieces.iter().enumerate().map(|(index, piece)| match piece {
+        Piece::Text(text, emphasis) => {
+            // A line could break at the space, and leave the chip alone on the next.
+            let is_cited = matches!(segment.pieces.get(index + 1), Some(Piece::Cite(_))) && text != " ";
+            let text = if is_cited { text.trim_end_matches(' ') } else { text };
+            emphasis.iter().rev().fold(words(text), |inner, tag| element(tag, inner))
+        }
         Piece::Formula(formula) => super::maths::formula(formula),
-        Piece::Cite(n) => chip(answer, run, *n),
+        Piece::Cite(n) => chip(answer, segment, *n),
         Piece::Source(n) => caption(answer, *n),
     });
-    let sentence = &answer.sentences[run.sentence];
-    let mark = Mark::on(sentence, run);
+    let sentence = &answer.sentences[segment.sentence];
+    let mark = Mark::on(sentence, segment);
     let (word, flag) = (
         mark.as_ref().map(|mark| mark.word),
         mark.filter(|mark| mark.ends_here).map(|mark| mark.view(answer, sentence)),
@@ -75,9 +80,11 @@ fn words(text: &str) -> AnyView {
     }
 }
 
-fn code(run: &Run, language: &str) -> AnyView {
-    let words =
-        run.pieces.iter().filter_map(|piece| if let Piece::Text(text, _) = piece { Some(text.as_str()) } else { None });
+fn code(segment: &Segment, language: &str) -> AnyView {
+    let words = segment
+        .pieces
+        .iter()
+        .filter_map(|piece| if let Piece::Text(text, _) = piece { Some(text.as_str()) } else { None });
     let code = words.collect::<String>().trim_end().to_owned();
     #[cfg(feature = "ssr")]
     let code = super::highlight::highlighted(&code, language).unwrap_or_else(|| code.into_any());
@@ -89,10 +96,10 @@ fn caption(answer: &Answer, n: usize) -> AnyView {
     view! { <b>{source.title.clone()}</b>" "<span>{super::answer::byline(source)}</span> }.into_any()
 }
 
-fn chip(answer: &Answer, run: &Run, n: usize) -> AnyView {
+fn chip(answer: &Answer, segment: &Segment, n: usize) -> AnyView {
     let Some(source) = answer.source(n) else { return ().into_any() };
-    let sentence = &answer.sentences[run.sentence];
-    let cell = sentence.cells.iter().find(|cell| Some(cell.column) == run.column);
+    let sentence = &answer.sentences[segment.sentence];
+    let cell = sentence.cells.iter().find(|cell| Some(cell.column) == segment.column);
     let quote = cell
         .into_iter()
         .flat_map(|cell| &cell.quote)

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{answer::byline, layout::Run};
+use super::{answer::byline, layout::Segment};
 use crate::domain::{Answer, Quote, Sentence, Verdict};
 
 const UNCHECKED: &str = "unchecked";
@@ -16,13 +16,13 @@ pub struct Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    pub fn on(sentence: &'a Sentence, run: &Run) -> Option<Self> {
+    pub fn on(sentence: &'a Sentence, segment: &Segment) -> Option<Self> {
         if sentence.cells.is_empty() || sentence.conflict.is_some() {
             let word = sentence.flag().or(sentence.is_undecided().then_some(UNCHECKED))?;
             let (reason, closest) = (sentence.reason.as_ref(), sentence.quotes.first());
-            return Some(Self { word, ends_here: run.ends_sentence, reason, closest });
+            return Some(Self { word, ends_here: segment.ends_sentence, reason, closest });
         }
-        let cell = sentence.cells.iter().find(|cell| Some(cell.column) == run.column)?;
+        let cell = sentence.cells.iter().find(|cell| Some(cell.column) == segment.column)?;
         let word = cell.verdict.flag().or((cell.verdict == Verdict::Unchecked).then_some(UNCHECKED))?;
         Some(Self { word, ends_here: true, reason: cell.reason.as_ref(), closest: cell.quote.as_ref() })
     }

@@ -1,7 +1,11 @@
 //! Judges one claim against some sources. Answers and the `check` route both come through here.
 //! The small model settles what it is sure of, and the larger one reads the rest.
 
-use super::{premise::Shortlist, signals::Signals, source::Source};
+use super::{
+    premise::Shortlist,
+    signals::{Difference, Signals},
+    source::Source,
+};
 use crate::{
     domain::Verdict,
     fitted::{self, Band, CHECKER},
@@ -67,15 +71,15 @@ pub async fn judge(models: &Models, claim: &str, sources: Vec<&Source<'_>>) -> R
     }
     judgement.places = signals.tight.places.iter().map(|&place| numbered(&list, place)).collect();
     let is_on_subject = terms::coverage(&terms::term_set(claim), &terms::term_set(&signals.tight.text)) >= SAME_SUBJECT;
-    judgement.mark(band, &signals, is_on_subject);
+    let is_contradicted =
+        is_on_subject && signals.readings.iter().all(|reading| reading.contradiction >= CONTRADICTION_CHANCE);
+    judgement.mark(band, is_contradicted, signals.doubted_clause(), signals.difference.as_ref());
     Ok(judgement)
 }
 
 impl Judgement {
-    fn mark(&mut self, band: Band, signals: &Signals, is_on_subject: bool) {
-        let is_contradicted =
-            is_on_subject && signals.readings.iter().all(|reading| reading.contradiction >= CONTRADICTION_CHANCE);
-        let words = signals.doubted_clause().map(|clause| format!("“{}”", text::shortened(clause, CLAUSE_CHARS)));
+    fn mark(&mut self, band: Band, is_contradicted: bool, clause: Option<&str>, difference: Option<&Difference>) {
+        let words = clause.map(|clause| format!("“{}”", text::shortened(clause, CLAUSE_CHARS)));
         let (verdict, reason) = match (words, &self.hindrance) {
             _ if self.score >= band.confirm => return self.verdict = Verdict::Supported,
             (_, Some(ModelError::Busy)) => (Verdict::Unchecked, "ibid was too busy to check this closely.".to_owned()),
@@ -88,7 +92,57 @@ impl Judgement {
             (Some(words), _) => (Verdict::Unsupported, format!("The source does not appear to say {words}.")),
             (None, _) => (Verdict::Unsupported, UNSAID.to_owned()),
         };
-        let difference = signals.difference.as_ref().filter(|found| found.is_firm || verdict != Verdict::Unchecked);
+        let difference = difference.filter(|found| found.is_firm || verdict != Verdict::Unchecked);
         (self.verdict, self.reason) = (verdict, Some(difference.map_or(reason, |found| found.reason.clone())));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marked(
+        score: f32,
+        hindrance: Option<ModelError>,
+        is_contradicted: bool,
+        is_firm: Option<bool>,
+    ) -> (Verdict, String) {
+        let mut judgement =
+            Judgement { verdict: Verdict::Unsupported, score, reason: None, places: Vec::new(), hindrance };
+        let difference = is_firm.map(|is_firm| Difference { reason: "Another figure.".to_owned(), is_firm });
+        judgement.mark(Band { flag: 0.3, confirm: 0.7 }, is_contradicted, Some("in spring"), difference.as_ref());
+        (judgement.verdict, judgement.reason.unwrap_or_default())
+    }
+
+    #[test]
+    fn a_score_falls_in_one_of_three_bands_and_a_doubt_names_its_clause() {
+        assert_eq!(marked(0.7, None, false, None), (Verdict::Supported, String::new()));
+        for (score, wanted) in [(0.3, Verdict::Unchecked), (0.29, Verdict::Unsupported)] {
+            let (verdict, reason) = marked(score, None, false, None);
+            assert!(verdict == wanted && reason.contains("“in spring”"), "{score}: {reason}");
+        }
+        assert_eq!(
+            [0.5, 0.1].map(|score| marked(score, None, true, None).0),
+            [Verdict::Unchecked, Verdict::Contradicted]
+        );
+    }
+
+    #[test]
+    fn nothing_is_flagged_without_the_second_opinion_that_it_needed() {
+        let (verdict, reason) = marked(0.1, Some(ModelError::Busy), true, None);
+        assert!(verdict == Verdict::Unchecked && reason.contains("busy"));
+    }
+
+    #[test]
+    fn a_loose_difference_is_the_reason_only_for_a_flag() {
+        let is_given = |score, is_firm| marked(score, None, false, Some(is_firm)).1 == "Another figure.";
+        assert_eq!([is_given(0.5, false), is_given(0.5, true), is_given(0.1, false)], [false, true, true]);
+    }
+
+    #[test]
+    fn the_caps_keep_their_promises_under_the_fitted_bands() {
+        let bands = &CHECKER.bands;
+        assert!([bands.first, bands.second, bands.alone].iter().all(|band| UNCONFIRMED_SCORE < band.confirm));
+        assert!(FLAGGED_SCORE < bands.second.flag);
     }
 }

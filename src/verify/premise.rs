@@ -29,11 +29,11 @@ const NEIGHBOUR: f32 = 0.1;
 const FIGURE: f32 = 0.15;
 
 /// A source's place among those searched, and a unit of it.
-pub type Place = (usize, usize);
+pub type Position = (usize, usize);
 
 /// One sentence, row or piece of code of a source.
 pub struct Statement {
-    pub place: Place,
+    pub place: Position,
     pub text: String,
     pub terms: HashSet<u32>,
     figures: Vec<Figure>,
@@ -50,7 +50,7 @@ pub struct Shortlist<'a> {
 
 pub struct Premise {
     /// The closest first.
-    pub places: Vec<Place>,
+    pub places: Vec<Position>,
     pub text: String,
     /// In the shortlist.
     pub closest: usize,
@@ -92,12 +92,12 @@ impl<'a> Shortlist<'a> {
         Some(list)
     }
 
-    fn statement(&self, place: Place) -> Statement {
+    fn statement(&self, place: Position) -> Statement {
         let text = self.words_at(place);
         Statement { place, terms: terms::term_set(&text), figures: figures::all(&text), text }
     }
 
-    fn words_at(&self, (source, unit): Place) -> String {
+    fn words_at(&self, (source, unit): Position) -> String {
         text::one_line(&quoting::statement_of(self.sources[source].document, unit))
     }
 
@@ -122,7 +122,7 @@ impl<'a> Shortlist<'a> {
         let (claimed, mut unsaid_figures) = (terms::term_set(claim), figures::asserted(claim));
         let (mut chosen, mut said, mut words) = (Vec::<usize>::new(), HashSet::new(), 0);
         while chosen.len() < TIGHT_STATEMENTS {
-            let places: Vec<Place> = chosen.iter().map(|&index| self.statements[index].place).collect();
+            let places: Vec<Position> = chosen.iter().map(|&index| self.statements[index].place).collect();
             let offers = self.statements.iter().enumerate().filter_map(|(index, statement)| {
                 let figures = unsaid_figures.iter().filter(|figure| figure.is_among(&statement.figures)).count();
                 let gain = self.share(&claimed, &(&statement.terms - &said)) + FIGURE * figures as f32;
@@ -137,12 +137,12 @@ impl<'a> Shortlist<'a> {
             words += text::word_count(&statement.text);
             chosen.push(best);
         }
-        let places: Vec<Place> = chosen.iter().map(|&index| self.statements[index].place).collect();
+        let places: Vec<Position> = chosen.iter().map(|&index| self.statements[index].place).collect();
         let text = self.text_of(places.iter().copied().chain(self.leaned_on(places[0])));
         Ok(Premise { places, text, closest: chosen[0], closeness })
     }
 
-    fn appeal(&self, statement: &Statement, claimed: &HashSet<u32>, closeness: f32, chosen: &[Place]) -> f32 {
+    fn appeal(&self, statement: &Statement, claimed: &HashSet<u32>, closeness: f32, chosen: &[Position]) -> f32 {
         let (source, unit) = statement.place;
         let is_neighbour = chosen.iter().any(|other| other.0 == source && other.1.abs_diff(unit) == 1);
         MEANING * closeness + SHARED_WORDS * self.share(claimed, &statement.terms) + NEIGHBOUR * f32::from(is_neighbour)
@@ -157,13 +157,13 @@ impl<'a> Shortlist<'a> {
             (0..self.statements.len()).filter(|&index| !tight.places.contains(&self.statements[index].place)).collect();
         others.sort_by(|&a, &b| appeal(b).total_cmp(&appeal(a)));
         let mut others = others.into_iter().map(|index| self.statements[index].place);
-        let mut offers: Vec<Place> = tight.places.iter().filter_map(|&place| self.leaned_on(place)).collect();
+        let mut offers: Vec<Position> = tight.places.iter().filter_map(|&place| self.leaned_on(place)).collect();
         offers.extend(others.by_ref().take(2));
         let beside = [unit.wrapping_sub(1), unit + 1].into_iter();
         offers
             .extend(beside.filter(|&unit| unit < self.sources[source].document.units.len()).map(|unit| (source, unit)));
         offers.extend(others.take(3));
-        let length = |place: Place| text::word_count(&self.words_at(place));
+        let length = |place: Position| text::word_count(&self.words_at(place));
         let (mut places, mut words) = (tight.places.clone(), tight.places.iter().copied().map(length).sum::<usize>());
         for place in offers {
             if !places.contains(&place) && words + length(place) <= WIDE_WORDS {
@@ -175,7 +175,7 @@ impl<'a> Shortlist<'a> {
     }
 
     /// The sentence that a pronoun points at, or the line that introduces a list or some code.
-    fn leaned_on(&self, (source, unit): Place) -> Option<Place> {
+    fn leaned_on(&self, (source, unit): Position) -> Option<Position> {
         let document = self.sources[source].document;
         let is_listed = |unit: &usize| matches!(document.unit_kind(*unit), BlockKind::Item { .. } | BlockKind::Code);
         let before = if sentences::leans_back(document.unit_text(unit)) {
@@ -188,7 +188,7 @@ impl<'a> Shortlist<'a> {
     }
 
     /// In the sources' order, each under its title and heading.
-    fn text_of(&self, places: impl IntoIterator<Item = Place>) -> String {
+    fn text_of(&self, places: impl IntoIterator<Item = Position>) -> String {
         let (mut lines, mut labels) = (Vec::new(), HashSet::new());
         for place in BTreeSet::from_iter(places) {
             let Source { document, title, .. } = self.sources[place.0];

@@ -214,7 +214,10 @@ fn differences(
     let firm = other_unit.map(in_other_unit).or(nowhere.map(lacks));
     let firm = firm.or(swapped.as_ref().filter(|name| unknown.contains(name)).map(never_names));
     let negated = || is_flipped.then(|| "Only one of this sentence and its source is negated.".to_owned());
-    let other = missing.first().map(lacks).or(swapped.as_ref().or(unknown.first()).map(never_names)).or_else(negated);
+    // A label, such as a column's heading, has a capital without being a name.
+    let stated = claim.split_once(": ").map_or(claim, |(_, rest)| rest);
+    let absent = swapped.iter().chain(&unknown).find(|name| stated.contains(*name));
+    let other = missing.first().map(lacks).or(absent.map(never_names)).or_else(negated);
     let is_firm = firm.is_some();
     firm.or(other).map(|reason| Difference { reason, is_firm })
 }

@@ -10,4 +10,4 @@ pub mod related;
 mod reply;
 pub mod research;
 
-pub use reply::{ReplyReader, Written};
+pub use reply::{Looping, ReplyReader, Written};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::follow_up::{QUESTION_WORDS, unlabelled};
 use crate::{
     domain::{Answer, BlockKind, Evidence, Origin},
-    models::{Models, chat::Prompt},
+    models::{EmbedderKind, Models, chat::Prompt},
     text::{self, language::Language, terms},
 };
 
@@ -39,7 +39,8 @@ pub async fn on_pages(models: &Models, question: &str, sources: &[Evidence]) -> 
         return Vec::new();
     }
     let texts = asked.iter().map(|heading| heading.to_string()).collect();
-    let closeness = models.closeness(language.is_english(), text::first_chars(question, 400), texts).await;
+    let closeness =
+        models.closeness(EmbedderKind::for_text(language.is_english()), text::first_chars(question, 400), texts).await;
     let mut close: Vec<(&str, f32)> = asked.into_iter().zip(closeness.unwrap_or_default()).collect();
     close.retain(|(_, closeness)| ON_THE_SUBJECT.contains(closeness));
     close.sort_by(|a, b| b.1.total_cmp(&a.1));

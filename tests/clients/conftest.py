@@ -37,7 +37,8 @@ class Web(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         if address.path != "/search":
-            return self.reply(PAGES.get(address.path, ""), status=200 if address.path in PAGES else 404)
+            page = (PAGES | self.server.unlisted).get(address.path)
+            return self.reply(page or "", status=200 if page else 404)
         query = parse_qs(address.query).get("q", [""])[0]
         self.server.queries.append(query)
         results = [{"url": self.server.url + path} for path in PAGES]
@@ -59,6 +60,7 @@ class Web(BaseHTTPRequestHandler):
 def ibid(tmp_path_factory):
     web = ThreadingHTTPServer(("127.0.0.1", 0), Web)
     web.url, web.queries, web.prompts = f"http://127.0.0.1:{web.server_port}", [], []
+    web.unlisted = {}
     threading.Thread(target=web.serve_forever, daemon=True).start()
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("IBID_") or name == "IBID_MODELS_DIR"

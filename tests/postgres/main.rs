@@ -2,12 +2,20 @@
 
 #[path = "../program/accounts.rs"]
 mod accounts;
+#[path = "../program/attachments.rs"]
+mod attachments;
 #[path = "../program/backups.rs"]
 mod backups;
+#[path = "../program/citations.rs"]
+mod citations;
+#[path = "../program/controls.rs"]
+mod controls;
 #[path = "../program/documents.rs"]
 mod documents;
 #[path = "../program/folders.rs"]
 mod folders;
+#[path = "../program/forms.rs"]
+mod forms;
 #[path = "../program/history.rs"]
 mod history;
 #[path = "../program/permissions.rs"]
@@ -18,5 +26,7 @@ mod replicas;
 mod support;
 #[path = "../program/threads.rs"]
 mod threads;
+#[path = "../program/usage.rs"]
+mod usage;
 
 const ON_POSTGRES: bool = true;

@@ -2,23 +2,9 @@
 
 use std::io::{Cursor, Read};
 
-use reqwest::Response;
 use serde_json::json;
 
 use crate::support::*;
-
-async fn sign_in(ibid: &Visitor, name: &str, password: &str) -> Response {
-    ibid.submit("/sign-in", &[("name", name), ("password", password), ("next", "//elsewhere.test")]).await
-}
-
-fn session_in(response: &Response) -> &str {
-    let cookies = response.headers().get_all("set-cookie").into_iter().map(|cookie| cookie.to_str().unwrap());
-    cookies.into_iter().find(|cookie| cookie.starts_with("ibid_session=")).unwrap()
-}
-
-async fn signed_in(ibid: &Visitor, name: &str) -> Visitor {
-    ibid.with_header("cookie", session_in(&sign_in(ibid, name, PASSWORD).await).split(';').next().unwrap())
-}
 
 #[tokio::test]
 async fn a_password_opens_a_session_that_signing_out_or_a_new_password_ends() {
@@ -111,25 +97,6 @@ async fn what_was_stored_before_sign_in_goes_to_the_first_administrator() {
 }
 
 #[tokio::test]
-async fn limits_are_each_persons_own() {
-    for (limit, code) in [
-        (("IBID_QUESTIONS_PER_MINUTE", "1"), "rate_limited"),
-        (("IBID_QUESTIONS_PER_DAY", "1"), "quota_used"),
-        (("IBID_TOKENS_PER_DAY", "50"), "quota_used"),
-    ] {
-        let team = Team::start(&[chat::URL, chat::MODEL, limit]).await;
-        chat::says(&team.web, "The Moon pulls on the water [1].");
-        team.member.ask_with(json!({"question": QUESTION, "private": true})).await;
-        let refused = team.member.post("/api/v1/ask").json(&json!({"question": QUESTION})).send().await.unwrap();
-        assert!(refused.status() == 429 && refused.headers().contains_key("retry-after"), "{limit:?}");
-        assert_has(refused.text().await.unwrap(), code);
-        let usage = team.owner.ask(QUESTION).await["usage"].take();
-        let tokens = usage["prompt_tokens"].as_u64().unwrap() + usage["completion_tokens"].as_u64().unwrap();
-        assert_has(team.owner.page("/admin").await, &format!("administrator</div></td><td>1</td><td>{tokens}</td>"));
-    }
-}
-
-#[tokio::test]
 async fn a_user_can_export_and_delete_all_their_data_and_no_one_elses() {
     let team = Team::start(&[]).await;
     let (own, other) = (team.member.ask(QUESTION).await, team.owner.ask("What causes the owner's tides?").await);
@@ -141,25 +108,94 @@ async fn a_user_can_export_and_delete_all_their_data_and_no_one_elses() {
     assert_lacks(&all, text(&other["id"]));
 
     assert_eq!(team.member.submit("/account/delete", &[("confirm", "no")]).await.status(), 400);
-    team.member.submit("/account/delete", &[("confirm", "delete")]).await;
+    alter(team.data.path(), "INSERT INTO spending SELECT owner, day - 1, 70, 0 FROM spending").await;
+    let member = signed_in(&team.ibid, "member").await;
+    member.submit("/account/delete", &[("confirm", "delete")]).await;
     assert_eq!(
-        (team.member.status_of(&thread_path(&own)).await, team.member.json("/api/v1/collections").await),
+        (member.status_of(&thread_path(&own)).await, member.json("/api/v1/collections").await),
         (404, json!([]))
     );
-    team.member.submit("/account/delete", &[("confirm", "Delete"), ("account", "on")]).await;
+    assert_eq!(team.member.status_of("/api/v1/collections").await, 401);
+    assert_has(team.owner.page("/admin").await, "crew</div></td><td>1</td><td>0</td><td>1</td>");
+    member.submit("/account/delete", &[("confirm", "Delete"), ("account", "on")]).await;
     assert_eq!(
-        [team.member.status_of("/api/v1/collections").await, team.owner.status_of(&thread_path(&other)).await],
+        [member.status_of("/api/v1/collections").await, team.owner.status_of(&thread_path(&other)).await],
         [401, 200]
     );
 }
 
 #[tokio::test]
-async fn deleting_an_account_gives_no_fresh_quota() {
-    let settings = [("IBID_AUTH", "proxy"), ("IBID_TRUSTED_PROXIES", "127.0.0.1"), ("IBID_QUESTIONS_PER_DAY", "1")];
-    let (_web, ibid) = tides(&settings).await;
-    let guest = ibid.with_header("x-forwarded-user", "guest");
-    guest.ask(QUESTION).await;
-    assert_eq!(guest.submit("/account/delete", &[("confirm", "delete"), ("account", "on")]).await.status(), 200);
-    assert_eq!(guest.submit("/answers", &[("q", QUESTION)]).await.status(), 429);
-    assert_eq!(guest.with_header("host", "rebound.test").status_of("/history").await, 403);
+async fn a_good_sign_in_or_a_new_password_clears_the_count_of_wrong_ones() {
+    let team = Team::start(&[]).await;
+    let guesses = async |count: usize| {
+        let guesses = futures::future::join_all((0..count).map(|_| sign_in(&team.ibid, "member", "guess"))).await;
+        guesses.iter().filter(|guess| guess.status() == 429).count()
+    };
+    assert_eq!(guesses(4).await, 0);
+    assert_eq!(sign_in(&team.ibid, "member", PASSWORD).await.status(), 303);
+    assert_eq!(guesses(6).await, 1);
+    assert_eq!(team.run_with_password(&["user", "password", "member"]).await.code, 0);
+    assert_eq!(sign_in(&team.ibid, "member", PASSWORD).await.status(), 303);
+}
+
+#[tokio::test]
+async fn a_new_password_is_typed_twice_and_confirmed() {
+    let team = Team::start(&[]).await;
+    let (member, new) = (signed_in(&team.ibid, "member").await, "another long one");
+    let (status, page) =
+        member.submitted("/account/password", &[("old", PASSWORD), ("new", new), ("repeat", "a slip")]).await;
+    assert!(status == 400 && page.contains("differ") && !page.contains(new), "{page}");
+    let changed = member.submit("/account/password", &[("old", PASSWORD), ("new", new), ("repeat", new)]).await;
+    let member = team.ibid.with_header("cookie", session_in(&changed).split(';').next().unwrap());
+    assert_has(member.page(location(&changed)).await, "Your password was changed");
+    assert_has(member.submitted("/sign-out", &[]).await.1, r#"<a href="/sign-in">"#);
+}
+
+#[tokio::test]
+async fn the_last_administrator_stays_and_names_cannot_pose_as_groups() {
+    let team = Team::start(&[]).await;
+    team.run(&["user", "set", "member", "--admin", "true", "--disabled", "true"]).await;
+    for change in
+        [&["set", "owner", "--admin", "false"][..], &["set", "owner", "--disabled", "true"], &["remove", "owner"]]
+    {
+        assert_has(team.run(&[&["user"], change].concat()).await.err, "only administrator");
+    }
+    team.run(&["user", "set", "member", "--disabled", "false"]).await;
+    assert_eq!(team.run(&["user", "set", "owner", "--admin", "false"]).await.code, 0);
+    for name in ["Everyone", "group:crew", "user:owner"] {
+        assert_has(team.run_with_password(&["user", "add", name]).await.err, "A name cannot be");
+    }
+}
+
+#[tokio::test]
+async fn history_survives_a_change_of_sign_in_by_joining_or_linking_accounts() {
+    let team = Team::start(&[]).await;
+    let (members, owners) = (team.member.ask(QUESTION).await, team.owner.ask(QUESTION).await);
+    team.owner.collection(json!({"name": "Harbour"}), &[("a.txt", FACT.as_bytes())]).await;
+    team.run(&["collection", "share", "Harbour", "member"]).await;
+    team.member.submit("/settings", &[("instructions", "Use metres.")]).await;
+    team.member.submit("/sets", &[("set_name", "Sea"), ("include", "old.example")]).await;
+
+    let proxied = [data_in(&team.data), ("IBID_AUTH", "proxy"), ("IBID_TRUSTED_PROXIES", "127.0.0.1")];
+    let ibid = Ibid::start(&team.web, &proxied).await;
+    let member = ibid.with_header("x-forwarded-user", "member");
+    assert_eq!(member.status_of(&thread_path(&members)).await, 404);
+    let later = member.ask(QUESTION).await;
+    member.submit("/sets", &[("set_name", "Sea"), ("include", "new.example")]).await;
+    let listed = team.run(&["user", "list"]).await.out;
+    let joined =
+        team.run(&["user", "join", "member", listed.lines().find(|line| line.starts_with("member-")).unwrap()]).await;
+    assert_eq!(team.run(&["user", "list"]).await.out, "member crew\nowner (administrator)\n", "{}", joined.err);
+    let pages = [
+        member.page_of(&members).await,
+        member.page_of(&later).await,
+        member.page("/settings").await,
+        member.page("/collections").await,
+    ];
+    assert!(pages[..2].iter().all(|page| page.contains(FACT)) && pages[3].contains("shared by owner"));
+    ["Use metres.", "old.example", "new.example"].iter().for_each(|kept| assert_has(&pages[2], kept));
+    assert_eq!(team.member.status_of(&thread_path(&later)).await, 200);
+
+    let linking = Ibid::spawn(&team.web, &[&proxied[..], &[("IBID_LINK_ACCOUNTS", "true")]].concat()).await;
+    assert_eq!(linking.with_header("x-forwarded-user", "owner").status_of(&thread_path(&owners)).await, 200);
 }

@@ -1,7 +1,5 @@
 //! Backing up and restoring, and the databases of earlier versions.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -36,22 +34,36 @@ async fn a_backup_of_a_running_server_restores_whole() {
     assert_has(run(&team.web, &[], &["restore", &file]).await.err, "not a backup");
 }
 
+#[tokio::test]
+async fn what_a_killed_backup_left_is_removed_and_one_under_way_is_not() {
+    let (team, scratch) = (Team::start(&[]).await, tempdir().unwrap());
+    let locks = ["killed", "running"].map(|name| {
+        let folder = scratch.path().join(format!("ibid-backup-unfinished-{name}"));
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::File::create(folder.join("lock")).unwrap()
+    });
+    locks[1].lock().unwrap();
+    assert_eq!(team.run(&["backup", scratch.path().join("whole").to_str().unwrap()]).await.code, 0);
+    let mut left: Vec<_> = std::fs::read_dir(&scratch).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    left.sort();
+    assert_eq!(left, ["ibid-backup-unfinished-running", "whole"]);
+}
+
 /// Each fixture holds a database as its format was first written, and the export of its thread from then.
 #[tokio::test]
 async fn every_stored_format_opens_whole() {
-    for format in [1, 3] {
+    for format in [1, 3, 4] {
         let (web, data) = (Web::start().await, tempdir().unwrap());
-        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}"));
-        std::fs::copy(fixture.join("ibid.db"), data.path().join("ibid.db")).unwrap();
-        if crate::ON_POSTGRES {
-            assert_eq!(run(&web, &[data_in(&data)], &["move-to-postgres"]).await.code, 0);
-        }
+        let fixture = install_fixture(&web, &format!("format-{format}"), &data).await;
         let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
         let (ibid, answer) =
             (Ibid::start(&web, &[data_in(&data), ("IBID_OPEN", "true")]).await, &exported["turns"][0]["answer"]);
         assert_holds(&ibid.thread(text(&exported["id"])).await, &exported);
         assert_has(ibid.page(&source_path(answer)).await, "<mark id=");
         assert_has(ibid.page("/history?q=moon").await, "shared");
+        ibid.submit(&(thread_path(answer) + "/rename"), &[("title", "Quillon")]).await;
+        let shared = ibid.json(&format!("{}/export/json", ibid.share_link(answer).await)).await;
+        assert_eq!(shared["title"], exported["title"]);
         let settings = ibid.page("/settings").await;
         assert!(settings.contains("Use metric units.") && settings.contains("only example.org"));
         web.results(&[web.page("/moon", paragraph_page(FACT))]);

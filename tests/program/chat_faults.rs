@@ -151,3 +151,32 @@ async fn markup_from_models_and_pages_stays_text() {
         assert_lacks(&page, markup);
     }
 }
+
+#[tokio::test]
+async fn an_error_that_only_mentions_the_system_does_not_cost_the_system_role() {
+    let (web, ibid) = tides_with_model(&[]).await;
+    for failures in [1, 3] {
+        let calls = std::sync::atomic::AtomicUsize::new(0);
+        web.on(chat::PATH, move |_| match calls.fetch_add(1, std::sync::atomic::Ordering::SeqCst) < failures {
+            true => (StatusCode::INTERNAL_SERVER_ERROR, "The system is overloaded").into_response(),
+            false => chat::reply("The Moon [1]."),
+        });
+        ibid.ask(QUESTION).await;
+        assert_eq!(ibid.ask(QUESTION).await["text"], "The Moon [1].");
+        assert_eq!(web.requests(chat::PATH).pop().unwrap().json["messages"][0]["role"], "system");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_loops_leaves_a_short_answer() {
+    let (web, ibid) = tides_with_model(&[]).await;
+    let repeated = |text: &str| chat::token(FACT) + &chat::token(text).repeat(4000) + &chat::ending();
+    chat::sends(&web, repeated("[1][2]"));
+    assert_eq!(ibid.ask(QUESTION).await["text"].to_string().matches("[1]").count(), 1);
+    for (text, most) in [(" The Moon pulls on the water [1].", 10), (" and [1]", 1002)] {
+        chat::sends(&web, repeated(text));
+        let answer = ibid.ask(QUESTION).await;
+        assert!(answer["text"].to_string().matches("[1]").count() <= most, "{text}");
+        assert_has(&answer["notices"], "would not stop");
+    }
+}

@@ -24,6 +24,7 @@ pub async fn bridge_with(other: &str, settings: &[(&str, &str)]) -> (Web, Ibid) 
 pub async fn checked(web: &Web, ibid: &Ibid, reply: &str) -> Value {
     chat::says(web, reply);
     let answer = ibid.ask(ASKED).await;
+    assert_eq!(answer["error"], Value::Null);
     assert_eq!(each(&answer["sources"], "title"), ["Elm Bridge", "Notes"]);
     answer
 }
@@ -117,6 +118,9 @@ async fn a_table_is_judged_cell_by_cell() {
         .map(|cell| (cell["column"].as_u64().unwrap(), cell["verdict"] == "supported"));
     assert_eq!(cells.collect::<Vec<_>>(), [(1, true), (2, false)]);
     assert_has(&row["reason"], "1,900");
+    let reply = "| Bridge | Colour |\n|---|---|\n| Elm Bridge | painted bright red [1] |";
+    let row = &checked(&web, &ibid, reply).await["sentences"][2];
+    assert_lacks(text(&row["reason"]), "“Colour”");
 }
 
 #[tokio::test]

@@ -45,7 +45,7 @@ async fn every_format_answers_and_a_bad_file_is_named_while_the_rest_go_on() {
         assert_has(&outcomes[index]["error"], cause);
     }
     for (question, words, link) in [
-        ("When does the ferry leave?", "half past nine", "/ferry.docx#:~:text="),
+        ("When does the ferry leave?", "half past nine", "/ferry.docx#at-"),
         ("How many seats has the upper deck?", "Seats: 80", "/ferry.docx#"),
         ("What is the lighthouse keeper paid?", "forty pounds", "/wages.pdf#page=2"),
         ("What is the mooring fee at Café Quay?", "Mooring fee: 7 pounds", "/ports.csv#"),

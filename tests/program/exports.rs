@@ -52,7 +52,7 @@ async fn bibliographies_have_what_the_page_gives() {
 
     let bibtex = export(&ibid, &answer, "bib").await;
     assert_has(&bibtex, "@article{finch2021tides,\n  title = {{Tides \\& 100\\% of the \\textbraceleft{}Moon");
-    assert_has(&bibtex, "author = {Finch, Ada and Bo van Elm},\n  journal = {Sea Letters},\n  year = {2021},");
+    assert_has(&bibtex, "author = {Finch, Ada and van Elm, Bo},\n  journal = {Sea Letters},\n  year = {2021},");
     assert_has(&bibtex, "doi = {10.5555/sea_7}");
     assert_eq!((bibtex.matches("@article").count(), bibtex.matches("@misc").count()), (1, 1));
     let ris = export(&ibid, &answer, "ris").await;
@@ -74,4 +74,24 @@ async fn bibliographies_have_what_the_provider_gives() {
     web.serve("/api/query", feed);
     let answer = ibid.ask_with(json!({"question": QUESTION, "focus": "papers"})).await;
     assert_has(export(&ibid, &answer, "ris").await, "AU  - Finch, Ada\r\nT2  - arXiv\r\nDO  - 10.5555/1");
+}
+
+#[tokio::test]
+async fn a_thread_that_cites_nothing_offers_no_bibliography_and_says_so_in_one() {
+    let (_web, ibid) = tides(&[]).await;
+    let answer = ibid.ask("Who composed the opera Nabucco in Milan?").await;
+    assert_has(export(&ibid, &answer, "bib").await, "cites no sources");
+    assert_lacks(ibid.page_of(&answer).await, "BibTeX");
+}
+
+#[tokio::test]
+async fn a_pdfs_many_authors_are_each_exported() {
+    let (web, ibid) = tides(&[]).await;
+    let authors = (0..40).map(|n| format!("Ada Finch{n}")).collect::<Vec<_>>().join("; ");
+    web.results(&[web.serve(
+        "/paper.pdf",
+        pdf::with_lines(&[vec![(72, 700, FACT.to_owned())]], &format!("/Info << /Author ({authors}) >>")),
+    )]);
+    let ris = export(&ibid, &ibid.ask(QUESTION).await, "ris").await;
+    assert!(ris.matches("AU  - ").count() == 40 && ris.contains("AU  - Finch39, Ada\r\n"), "{ris}");
 }

@@ -72,8 +72,31 @@ async fn a_file_that_is_added_changed_or_deleted_is_reflected_without_a_restart(
     fs::rename(&folders.docs, folders.root.path().join("away")).unwrap();
     eventually("it was missed", async || totals(&ibid).await["problem"].is_string()).await;
     assert!(says("Mondays").await);
+    // So does one that gives way to an empty mount point.
     fs::create_dir(&folders.docs).unwrap();
+    eventually("it was named", async || totals(&ibid).await["problem"].to_string().contains("not mounted")).await;
+    assert!(says("Mondays").await);
+    fs::rename(folders.root.path().join("away"), &folders.docs).unwrap();
+    eventually("it was back", async || totals(&ibid).await["problem"].is_null()).await;
+    fs::remove_dir(folders.file("sea notes")).unwrap();
+    fs::remove_file(folders.file("rent.md")).unwrap();
     eventually("the deletion was seen", async || says("do not say").await).await;
+}
+
+#[tokio::test]
+async fn a_drive_within_the_folder_keeps_its_index_through_a_restart_while_it_is_away() {
+    let (web, folders) = (Web::start().await, Folders::new());
+    // A mount point is older than what is mounted on it.
+    fs::create_dir(folders.file("../mount point")).unwrap();
+    fs::File::open(folders.file("../mount point")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::write(folders.file("sea notes/tides.txt"), FACT).unwrap();
+    fs::write(folders.file("gone.txt"), OTHER_FACT).unwrap();
+    assert_has(run(&web, &folders.settings(), &["collection", "index"]).await.out, "2 documents");
+    fs::rename(folders.file("sea notes"), folders.file("../away")).unwrap();
+    fs::rename(folders.file("../mount point"), folders.file("sea notes")).unwrap();
+    fs::remove_file(folders.file("gone.txt")).unwrap();
+    let listed = run(&web, &folders.settings(), &["collection", "index"]).await.out;
+    assert!(listed.contains("1 document,") && listed.contains("sea notes has given way"), "{listed}");
 }
 
 #[tokio::test]

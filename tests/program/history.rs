@@ -165,3 +165,55 @@ async fn a_null_character_is_the_requests_fault() {
     assert!([400, 404].contains(&ibid.status_of("/api/v1/answers/a%00").await));
     assert_eq!(ibid.ask(&format!("{QUESTION}\0")).await["status"], "answered");
 }
+
+#[tokio::test]
+async fn a_search_finds_whole_words_and_their_longer_forms_and_keeps_their_signs() {
+    let (_web, ibid) = tides(&[]).await;
+    let asked = ["Is C++ used to predict tides?", "Is C# used for charts?", "When do tides start?", "海洋潮汐是什么？"];
+    for question in asked {
+        ibid.ask(question).await;
+    }
+    for (search, wanted) in
+        [("c++", &asked[..1]), ("C#", &asked[1..2]), ("chart", &asked[1..2]), ("art", &[]), ("潮汐", &asked[3..])]
+    {
+        let found: serde_json::Value =
+            ibid.get("/api/v1/threads").query(&[("q", search)]).send().await.unwrap().json().await.unwrap();
+        assert_eq!(each(&found, "title"), wanted, "{search}");
+    }
+}
+
+#[tokio::test]
+async fn a_share_link_keeps_its_title_until_it_is_shared_again() {
+    let (_web, ibid) = tides(&[]).await;
+    let answer = ibid.ask(QUESTION).await;
+    let act =
+        async |action: &str| ibid.submit(&format!("{}/{action}", thread_path(&answer)), &[("title", "Quillon")]).await;
+    act("share").await;
+    act("rename").await;
+    let link = ibid.share_link(&answer).await;
+    assert_lacks(ibid.page(&link).await + &ibid.page(&format!("{link}/export/md")).await, "Quillon");
+    assert_has(ibid.page_of(&answer).await, "Show the new title");
+    act("share").await;
+    assert_has(ibid.page(&link).await, "Quillon");
+}
+
+#[tokio::test]
+async fn however_early_a_client_hangs_up_its_turn_is_absent_or_ended() {
+    use tokio::io::AsyncWriteExt;
+    let (_web, ibid) = tides(&[]).await;
+    let body = serde_json::json!({"question": QUESTION}).to_string();
+    let request =
+        format!("POST /api/v1/ask HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    for round in 0..60 {
+        let mut connection = tokio::net::TcpStream::connect(ibid.url.trim_start_matches("http://")).await.unwrap();
+        connection.write_all(request.as_bytes()).await.unwrap();
+        tokio::time::sleep(std::time::Duration::from_micros(round * 500)).await;
+    }
+    let threads = ibid.json("/api/v1/threads").await;
+    assert_ne!(threads, serde_json::json!([]));
+    for id in each(&threads, "id") {
+        let answer = async || ibid.thread(id).await["turns"][0]["answer"].take();
+        eventually("it ended", async || answer().await["status"] != "running").await;
+        assert_ne!(answer().await["error"]["code"], "interrupted");
+    }
+}

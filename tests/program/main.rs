@@ -3,10 +3,13 @@
 mod accounts;
 mod answers;
 mod api;
+mod attachments;
 mod backups;
 mod chat_faults;
 mod checker;
+mod citations;
 mod commands;
+mod controls;
 mod documents;
 mod evaluation;
 mod excerpts;
@@ -15,6 +18,7 @@ mod extraction;
 mod fetching;
 mod fitting;
 mod folders;
+mod forms;
 mod history;
 mod judging;
 mod languages;
@@ -29,5 +33,6 @@ mod research;
 mod search_faults;
 mod support;
 mod threads;
+mod usage;
 
 const ON_POSTGRES: bool = false;

@@ -140,3 +140,43 @@ async fn an_unusable_data_folder_is_named() {
     assert_has(run(&web, &[data_in(&data)], &["serve"]).await.err, "IBID_DATA_DIR");
     assert_has(std::fs::read_to_string(data.path().join("ibid.db")).unwrap(), "my notes");
 }
+
+#[tokio::test]
+async fn a_database_that_can_be_read_and_not_written_is_not_ready() {
+    let data = tempfile::tempdir().unwrap();
+    let (_web, ibid) = tides(&[data_in(&data)]).await;
+    alter(data.path(), "CREATE TRIGGER full BEFORE INSERT ON counters BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
+        .await;
+    assert_eq!([ibid.status_of("/readyz").await, ibid.status_of("/history").await], [503, 200]);
+}
+
+#[tokio::test]
+async fn a_command_that_makes_a_database_says_where() {
+    let (web, data) = (Web::start().await, tempfile::tempdir().unwrap());
+    let list = async || run(&web, &[data_in(&data)], &["user", "list"]).await.err;
+    assert_has(list().await, data.path().join("ibid.db").to_str().unwrap());
+    assert_eq!(list().await, "");
+}
+
+#[tokio::test]
+async fn too_many_uploads_and_too_long_a_reply_are_named_as_such() {
+    use tokio::io::AsyncWriteExt;
+    let (web, ibid) = tides(&[]).await;
+    web.json("/search", 200, serde_json::json!({"results": [], "padding": "x".repeat(17 << 20)}));
+    assert_has(&ibid.ask(QUESTION).await["error"], "over 16 MB");
+
+    let file = [("a.txt", FACT.as_bytes())];
+    let path =
+        format!("/api/v1/collections/{}/documents", ibid.collection(serde_json::json!({"name": "Notes"}), &file).await);
+    let start = format!(
+        "POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=edge\r\nContent-Length: 9999\r\n\r\n\
+         --edge\r\nContent-Disposition: form-data; name=\"files\"; filename=\"slow.txt\"\r\n\r\nThe"
+    );
+    let mut slow = Vec::new();
+    for _ in 0..6 {
+        slow.push(tokio::net::TcpStream::connect(ibid.url.trim_start_matches("http://")).await.unwrap());
+        slow.last_mut().unwrap().write_all(start.as_bytes()).await.unwrap();
+    }
+    let reply = async || ibid.send_parts(&path, &file).await.text().await.unwrap();
+    eventually("one was refused", async || reply().await.contains("as many uploads")).await;
+}

@@ -34,11 +34,7 @@ async fn every_route_refuses_the_wrong_user() {
     let answer = victim.ask("What causes the tides at Quillon Cove?").await;
     let (thread, id) = (text(&answer["thread"]), text(&answer["id"]));
     let state = async || {
-        (
-            victim.thread(thread).await,
-            victim.json("/api/v1/collections").await,
-            victim.with_header("sec-fetch-site", "none").page("/history").await,
-        )
+        (victim.thread(thread).await, victim.json("/api/v1/collections").await, victim.json("/api/v1/threads").await)
     };
     let (before, routes) = (state().await, routes());
     assert!(routes.len() > 50);
@@ -53,12 +49,23 @@ async fn every_route_refuses_the_wrong_user() {
             ("{n}", "1"),
             ("{format}", "json"),
             ("{*path}", "cove.txt"),
+            ("{hash}", text(&answer["sources"][0]["hash"])),
+            ("{span}", "0-9"),
         ];
         let path = values.iter().fold(route.clone(), |path, (part, value)| path.replace(part, value));
         for (visitor, is_signed_in) in [(intruder, true), (&*team.ibid, false)] {
             let mut responses = vec![
                 visitor
-                    .submit(&path, &[("title", "Mine"), ("name", "Mine"), ("path", "cove.txt"), ("with", "everyone")])
+                    .submit(
+                        &path,
+                        &[
+                            ("title", "Mine"),
+                            ("name", "Mine"),
+                            ("path", "cove.txt"),
+                            ("with", "everyone"),
+                            ("sentence", "0"),
+                        ],
+                    )
                     .await,
             ];
             responses.push(visitor.send_parts(&path, &[("cove.txt", b"Overwritten words.")]).await);
@@ -66,7 +73,7 @@ async fn every_route_refuses_the_wrong_user() {
                 responses.push(
                     visitor
                         .request(method, &path)
-                        .json(&json!({"name": "Mine", "shared_with": ["everyone"]}))
+                        .json(&json!({"name": "Mine", "shared_with": ["everyone"], "title": "Mine", "sentence": 0}))
                         .send()
                         .await
                         .unwrap(),
@@ -83,6 +90,12 @@ async fn every_route_refuses_the_wrong_user() {
                 "/sign-out",
             ]
             .contains(&route.as_str());
+            // A request of the wrong shape is refused before anyone's rights are looked at, and so shows nothing.
+            let is_denied = |response: &reqwest::Response| match is_signed_in {
+                true => response.status() == 404,
+                false => [401, 303].contains(&response.status().as_u16()),
+            };
+            assert!(path == route || responses.iter().any(is_denied), "{route} never looked at who was asking");
             for response in responses {
                 let is_refused = response.status().is_client_error()
                     || (!is_signed_in && response.status() == 303 && location(&response).starts_with("/sign-in"));

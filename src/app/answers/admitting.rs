@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use futures::future::try_join_all;
+use tokio::sync::oneshot;
 use tracing::Instrument;
 
-use super::{Answers, Run};
+use super::{Answers, Run, running::Admitted};
 use crate::{
-    app::{Refused, Upload, input},
+    app::{Refused, Upload, collections::Asked, input},
     domain::{Answer, AnswerId, Event, Id, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId, User},
     pipeline::{Background, Listener, Repair},
-    store::{self, Opening},
+    store::{self, Interruption, Opening},
 };
 
 const MAX_ANSWERS_IN_THREAD: usize = 200;
+const BUSY: Refused = Refused::Busy("answering as many questions");
 
 #[derive(Clone, Default)]
 pub struct Ask {
@@ -74,7 +76,19 @@ impl Answers {
         input::question(question, self.settings.server.max_question_chars, self.pipeline.model_names())
     }
 
+    /// A caller who hangs up cannot leave it half done: the turn is then never stored, or stopped.
     pub async fn ask(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
+        let (answers, user, (caller, outcome)) = (self.clone(), user.clone(), oneshot::channel());
+        let admitting = async move {
+            if let Err(Ok(run)) = caller.send(answers.admit(&user, ask).await) {
+                run.interrupt(Interruption::Stop);
+            }
+        };
+        tokio::spawn(admitting.in_current_span());
+        outcome.await.unwrap_or(Err(BUSY))
+    }
+
+    async fn admit(self: &Arc<Self>, user: &User, ask: Ask) -> Result<Arc<Run>, Refused> {
         let Ask { mut question, set, place, files, earlier, instructions, is_search, is_for_an_agent, repair } = ask;
         if let Some(name) = set {
             question.scope.add(self.preferences.saved_set(user, &name).await?);
@@ -89,9 +103,8 @@ impl Answers {
         self.collections.resolve(user, &mut question.scope).await?;
         // Research has permits of its own, so it never takes those of quick questions.
         let permits = if question.mode == Mode::Research { &self.research_permits } else { &self.permits };
-        let permit = permits.clone().try_acquire_owned().map_err(|_| Refused::Busy)?;
+        let permit = permits.clone().try_acquire_owned().map_err(|_| BUSY)?;
         let is_private = place.is_private();
-        self.quotas.admit(user, is_private, self.pipeline.chat_for(&question).is_some()).await?;
         let files = self.collections.parse(user, files).await?;
         let mut unread: Vec<String> = files
             .iter()
@@ -119,33 +132,44 @@ impl Answers {
             background.repair = Some(self.to_repair(turn.answer.clone(), sentence).await?);
         }
         if !is_new_thread {
-            if store.answer_count(user, &thread).await? >= MAX_ANSWERS_IN_THREAD {
+            let count = store.answer_count(user, &thread).await?;
+            if count == 0 {
+                return Err(Refused::NotFound("thread"));
+            }
+            if count >= MAX_ANSWERS_IN_THREAD {
                 let message = format!("A thread holds at most {MAX_ANSWERS_IN_THREAD} answers. Start a new one.");
                 return Err(Refused::invalid("thread_full", message));
             }
-            self.recall(user, (&thread, position.unwrap_or(i64::MAX)), &question, &mut background).await?;
+            self.recall(user, (&thread, position.unwrap_or(i64::MAX)), &mut question, &mut background).await?;
         }
-        if !store
-            .begin(user, Opening { id: &id, thread: &thread, is_new_thread, position, question: &question })
-            .await?
-        {
-            return Err(Refused::NotFound("thread"));
+        let charge = self.quotas.admit(user, self.pipeline.chat_for(&question).is_some()).await?;
+        let opening = Opening { id: &id, thread: &thread, is_new_thread, position, question: &question };
+        if let refusal @ (Ok(false) | Err(_)) = store.begin(user, opening).await {
+            let _ = self.quotas.settle(charge, Status::Failed, 0).await;
+            return Err(refusal.err().map_or(Refused::NotFound("thread"), Refused::from));
         }
-        if let Some(first) = replaced.filter(|turn| turn.position == 0) {
-            store.retitle(&thread, &first.question, &question).await?;
-        }
-        if !files.is_empty()
-            && let Err(refused) = self.collections.attach_parsed(user, &thread, files).await
-        {
-            unread.push(format!("The files could not be attached. {refused}"));
-        }
-        let barring;
-        (background.shelves, barring) = self.collections.shelves(user, &thread, &mut question, is_for_an_agent).await?;
-        let run = Arc::new(Run::new(id, thread, question.text.clone(), is_kept));
-        let notices = unread.into_iter().map(|message| Notice::new(NoticeCode::UnreadableFile, message)).chain(barring);
-        notices.for_each(|notice| run.emit(Event::Notice(notice)));
+
+        // The turn is stored, so from here a failure ends its answer.
+        let run = Arc::new(Run::new(id, thread.clone(), question.text.clone(), is_kept));
+        let preparing = async {
+            if let Some(first) = replaced.filter(|turn| turn.position == 0) {
+                store.retitle(&thread, &first.question, &question).await?;
+            }
+            let asked = Asked { is_for_an_agent, with_files: !files.is_empty() };
+            if asked.with_files
+                && let Err(refused) = self.collections.attach_parsed(user, &thread, files).await
+            {
+                unread.push(format!("The files could not be attached. {refused}"));
+            }
+            let (shelves, notices) = self.collections.shelves(user, &thread, &mut question, asked).await?;
+            let unread = unread.into_iter().map(|message| Notice::new(NoticeCode::UnreadableFile, message));
+            unread.chain(notices).for_each(|notice| run.emit(Event::Notice(notice)));
+            Ok::<_, Refused>(Background { shelves, ..background })
+        };
+        let background = preparing.await.map_err(|refused| refused.problem());
         self.running.lock().insert(run.id.clone(), run.clone());
-        tokio::spawn(self.clone().answer(user.clone(), run.clone(), question, background, permit).in_current_span());
+        let admitted = Admitted { user: user.clone(), question, background, charge, permit };
+        tokio::spawn(self.clone().answer(run.clone(), admitted).in_current_span());
         Ok(run)
     }
 

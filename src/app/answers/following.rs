@@ -88,7 +88,7 @@ impl Answers {
         let usage = Arc::default();
         let suggested = USAGE.scope(Arc::clone(&usage), self.pipeline.suggest(answer)).await;
         let tokens = usage.lock().total();
-        self.quotas.charge(user, &answer.id, tokens).await?;
+        self.quotas.charge_tokens(user, tokens).await?;
         Ok(suggested)
     }
 }

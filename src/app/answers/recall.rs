@@ -5,7 +5,7 @@ use moka::{policy::EvictionPolicy, sync::Cache};
 
 use super::Answers;
 use crate::{
-    app::Refused,
+    app::{Refused, input::MAX_LEFT_OUT},
     domain::{Answer, Focus, Origin, Page, Question, Source, ThreadId, Turn, User, privacy::Reach},
     pipeline::Background,
     store::{Store, Stored},
@@ -53,11 +53,18 @@ impl Answers {
         &self,
         user: &User,
         (thread, position): (&ThreadId, i64),
-        question: &Question,
+        question: &mut Question,
         background: &mut Background,
     ) -> Result<(), Refused> {
         let store = self.stores.of(thread).await?;
         let mut turns = store.turns_before(user, thread, position, REMEMBERED_TURNS as i64).await?;
+        if let Some(last) = turns.last() {
+            // A source that was left out stays out.
+            let mut without = last.question.clone().rebased(&self.settings.server.base_path).without;
+            without.retain(|url| !question.without.contains(url));
+            question.without.extend(without);
+            question.without.truncate(MAX_LEFT_OUT);
+        }
         turns.retain(|turn| turn.question.reach() >= question.reach());
         background.pages = pages_of(store, &turns, question.scope.focus).await?;
         // One that is still being written has more to it than the store has yet.
@@ -93,7 +100,7 @@ async fn pages_of(store: &Store, turns: &[Turn], focus: Focus) -> Stored<Vec<(So
     let is_fresh = |source: &Source| {
         source.fetched.parse().is_ok_and(|fetched| Timestamp::now().duration_since(fetched) < REUSED_FOR)
     };
-    let mut passed: Vec<&String> = turns.iter().flat_map(|turn| &turn.question.without).collect();
+    let mut passed: Vec<&String> = Vec::new();
     for Turn { question, answer, .. } in turns.iter().rev() {
         for source in &answer.sources {
             // Documents are retrieved afresh, so that a change to them, or to who may see them, holds at once.

@@ -124,6 +124,16 @@ impl Run {
         })
     }
 
+    /// All the events, in batches of as many as have come.
+    pub fn batches(&self) -> impl Stream<Item = Vec<Event>> + use<> {
+        futures::stream::unfold(Some((self.log.subscribe(), 0)), |reading| async move {
+            let (mut receiver, seen) = reading?;
+            let batch = receiver.wait_for(|log| log.events.len() > seen).await.ok()?.events[seen..].to_vec();
+            let next = (!matches!(batch.last(), Some(Event::Done(_)))).then(|| (receiver, seen + batch.len()));
+            Some((batch, next))
+        })
+    }
+
     pub(super) fn events_after(&self, seen: usize) -> Vec<Event> {
         self.log.borrow().events[seen..].to_vec()
     }

@@ -7,6 +7,8 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Answers, Run};
 use crate::{
+    app::quotas::Charge,
+    cpu,
     domain::{Event, Notice, NoticeCode, Problem, Question, Status, User},
     metrics,
     models::chat::USAGE,
@@ -19,18 +21,21 @@ const LONGEST_ANSWER: Duration = Duration::from_secs(30 * 60);
 /// How far the store, and so any other process, may lag behind an answer.
 pub(super) const RECORDING_INTERVAL: Duration = Duration::from_millis(250);
 
+pub(super) struct Admitted {
+    pub user: User,
+    pub question: Question,
+    pub background: Result<Background, Problem>,
+    pub charge: Charge,
+    pub permit: OwnedSemaphorePermit,
+}
+
 impl Answers {
-    pub(super) async fn answer(
-        self: Arc<Self>,
-        user: User,
-        run: Arc<Run>,
-        question: Question,
-        background: Background,
-        permit: OwnedSemaphorePermit,
-    ) {
+    pub(super) async fn answer(self: Arc<Self>, run: Arc<Run>, admitted: Admitted) {
+        let Admitted { user, question, background, charge, permit } = admitted;
         metrics::answer_began();
-        let answering = USAGE.scope(run.usage.clone(), self.pipeline.answer(&question, background, &*run));
-        let answering = AssertUnwindSafe(answering).catch_unwind();
+        let answering = async { self.pipeline.answer(&question, background?, &*run).await };
+        let answering = USAGE.scope(run.usage.clone(), answering.boxed());
+        let answering = AssertUnwindSafe(cpu::apart(answering)).catch_unwind();
         let failed = "ibid failed on this question. Ask again, and report the error in its log.";
         let ending = tokio::select! {
             ending = answering => ending.unwrap_or_else(|_| Err(Problem::new("internal", failed))),
@@ -48,7 +53,7 @@ impl Answers {
             save_pages(store, &run).await?;
             store.finish(&answer).await
         };
-        if let Err(error) = saving.await.and(self.quotas.charge(&user, &run.id, answer.usage.total()).await) {
+        if let Err(error) = saving.await.and(self.quotas.settle(charge, answer.status, answer.usage.total()).await) {
             tracing::error!("{error}");
             answer.notices.push(Notice::new(NoticeCode::NotSaved, format!("This answer was not saved. {error}")));
         }
@@ -77,9 +82,9 @@ impl Answers {
             };
             // After a failure the next round tries again, and the final save reports it.
             match recording.await {
-                Ok(wish) => {
+                Ok(interruption) => {
                     recorded += events.len();
-                    wish.into_iter().for_each(|wish| run.interrupt(wish));
+                    interruption.into_iter().for_each(|interruption| run.interrupt(interruption));
                 }
                 Err(error) => tracing::debug!("{error}"),
             }

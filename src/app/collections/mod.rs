@@ -1,16 +1,19 @@
 //! Making, changing and sharing collections.
 
+mod reading;
 mod searchable;
 mod uploads;
 
 use std::{path::Path, sync::Arc};
 
+pub use reading::Version;
+pub(super) use searchable::Asked;
 pub use uploads::{Upload, Uploaded};
 
 use super::{Accounts, Indexer, Parts, Quotas, Refused, Stores, accounts::folded_name, input};
 use crate::{
     config::Settings,
-    domain::{Collection, CollectionId, DocumentSummary, Scope, Totals, User},
+    domain::{Collection, CollectionId, DocumentSummary, Scope, Totals, User, links},
     pipeline::Pipeline,
     store, text,
 };
@@ -48,6 +51,12 @@ impl Collections {
     /// Who else may search it. Only its owner is told.
     pub async fn grantees(&self, user: &User, collection: &Collection) -> Result<Option<Vec<String>>, Refused> {
         Ok(Some(self.stores.main.grants(&collection.id).await?).filter(|_| collection.owner == user.id))
+    }
+
+    /// A group may be mistyped, or its first member may not have signed in yet.
+    pub async fn empty_groups(&self, user: &User, id: &CollectionId) -> Result<Vec<String>, Refused> {
+        self.own_collection(user, id).await?;
+        Ok(self.stores.main.empty_groups(id).await?)
     }
 
     pub async fn documents(
@@ -223,10 +232,12 @@ impl Collections {
         }
         for named in &mut scope.collections {
             let unknown = || {
-                Refused::invalid(
-                    "unknown_collection",
-                    format!("You have no collection {:?}. Choose another.", text::shortened(named, 80)),
-                )
+                let is_an_id = links::document_at(&links::document_url("", named, "")).is_some();
+                let cause = match is_an_id {
+                    true => "A collection that was chosen has been deleted, or is no longer shared with you".to_owned(),
+                    false => format!("You have no collection {:?}", text::shortened(named, 80)),
+                };
+                Refused::invalid("unknown_collection", format!("{cause}. Choose another."))
             };
             *named = self
                 .named(user, named)

@@ -6,6 +6,11 @@ use crate::{
     pipeline::Shelf,
 };
 
+pub(in crate::app) struct Asked {
+    pub is_for_an_agent: bool,
+    pub with_files: bool,
+}
+
 impl Collections {
     /// What this question may search. It falls back on quotations if all of that is barred from its model.
     pub(in crate::app) async fn shelves(
@@ -13,14 +18,22 @@ impl Collections {
         user: &User,
         thread: &ThreadId,
         question: &mut Question,
-        is_for_an_agent: bool,
-    ) -> Result<(Vec<Shelf>, Option<Notice>), Refused> {
-        let (scope, mut shelves) = (&question.scope, Vec::new());
+        Asked { is_for_an_agent, with_files }: Asked,
+    ) -> Result<(Vec<Shelf>, Vec<Notice>), Refused> {
+        let (scope, mut shelves, mut notices) = (&question.scope, Vec::new(), Vec::new());
+        let attachments = Collection::of_attachments(thread);
+        let has_attachments = self.stores.of(thread).await?.totals(&attachments).await?.documents > 0;
+        // Someone who attaches a file to this very question wants it read.
+        let wants_attachments = has_attachments && (with_files || scope.within != Within::Web);
+        if has_attachments && !wants_attachments {
+            let message = "The attached files were not read, because this question is for the web only. Choose web and documents to use them.";
+            notices.push(Notice::new(NoticeCode::AttachmentsUnread, message));
+        }
         // Someone who names sites wants those sites only.
         let wants_all =
             scope.within == Within::Documents || (scope.within == Within::Both && scope.include_domains.is_empty());
         let is_wanted = |each: &Collection| match &scope.collections[..] {
-            _ if each.thread.is_some() => scope.within != Within::Web,
+            _ if each.thread.is_some() => wants_attachments,
             [] => wants_all,
             named => named.iter().any(|id| **id == *each.id) && scope.within != Within::Web,
         };
@@ -40,17 +53,18 @@ impl Collections {
         let barred: Vec<&str> = all().filter(|each| is_barred(each)).map(|each| each.name.as_str()).collect();
         let mut notice = None;
         if !barred.is_empty() {
-            let bar = format!("{} may not go to a hosted model", barred.join(", "));
+            let rule = format!("{} may not go to a hosted model", barred.join(", "));
             if !is_for_an_agent && scope.within == Within::Documents && all().all(is_barred) {
-                notice = Some(format!("{bar}, so this answer quotes instead."));
+                notice = Some(format!("{rule}, so this answer quotes instead."));
                 question.model = Some(Question::NO_MODEL.to_owned());
             } else {
                 let advice = if is_for_an_agent { "Ask in ibid itself" } else { "Choose no model" };
-                notice = Some(format!("{bar}, and was not searched. {advice} to quote from it."));
+                notice = Some(format!("{rule}, and was not searched. {advice} to quote from it."));
                 shelves.iter_mut().for_each(|shelf| shelf.collections.retain(|each| !is_barred(each)));
             }
         }
         shelves.retain(|shelf| !shelf.collections.is_empty());
-        Ok((shelves, notice.map(|message| Notice::new(NoticeCode::CollectionBarred, message))))
+        notices.extend(notice.map(|message| Notice::new(NoticeCode::CollectionBarred, message)));
+        Ok((shelves, notices))
     }
 }

@@ -1,6 +1,6 @@
-//! Taking files in, and giving them back.
+//! Taking files in.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -59,12 +59,19 @@ impl Collections {
         self.shelve(&collection, files).await
     }
 
-    /// The paths of a thread's first attachments.
-    pub async fn attached(&self, user: &User, thread: &ThreadId, count: usize) -> Result<Vec<String>, Refused> {
-        match self.documents(user, &Collection::of_attachments(thread), 0, count).await {
-            Err(Refused::NotFound(_)) => Ok(Vec::new()),
-            listed => Ok(listed?.into_iter().map(|file| file.path).collect()),
-        }
+    /// The paths of a thread's first attachments, and the number of them all.
+    pub async fn attached(
+        &self,
+        user: &User,
+        thread: &ThreadId,
+        count: usize,
+    ) -> Result<(Vec<String>, usize), Refused> {
+        let collection = match self.get(user, &Collection::of_attachments(thread)).await {
+            Err(Refused::NotFound(_)) => return Ok((Vec::new(), 0)),
+            found => found?,
+        };
+        let first = self.documents(user, &collection.id, 0, count).await?.into_iter().map(|file| file.path);
+        Ok((first.collect(), self.totals(&collection).await?.documents))
     }
 
     pub(in crate::app) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
@@ -100,25 +107,6 @@ impl Collections {
             outcomes.push(Uploaded { path, error: read.err() });
         }
         Ok(outcomes)
-    }
-
-    pub async fn document(&self, user: &User, id: &CollectionId, path: &str) -> Result<Arc<Document>, Refused> {
-        self.get(user, id).await?;
-        let store = self.stores.of(id).await?;
-        let (document, stamp) = store.document_at(id, path).await?.ok_or(Refused::NotFound("document"))?;
-        store.content(&document, &stamp).await?.ok_or(Refused::NotFound("document"))
-    }
-
-    /// The file itself. From a folder, only one that has been indexed and still lies inside it.
-    pub async fn original(&self, user: &User, id: &CollectionId, path: &str) -> Result<Vec<u8>, Refused> {
-        let (mut collection, store) = (self.get(user, id).await?, self.stores.of(id).await?);
-        // Someone with whom it is shared was not told its folder.
-        store.refresh(&mut collection).await?;
-        let bytes = match (store.document_at(id, path).await?, collection.folder) {
-            (Some(_), Some(folder)) => self.pipeline.library.file_within(Path::new(&folder), path).await.ok(),
-            _ => store.upload(id, path).await?,
-        };
-        bytes.ok_or(Refused::NotFound("document"))
     }
 }
 

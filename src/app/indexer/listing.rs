@@ -1,8 +1,9 @@
 //! Lists the documents in a folder.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
-    time::UNIX_EPOCH,
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use walkdir::WalkDir;
@@ -12,6 +13,8 @@ use crate::store;
 const EXTENSIONS: [&str; 13] =
     ["pdf", "docx", "doc", "html", "htm", "xhtml", "md", "markdown", "mdx", "txt", "text", "csv", "tsv"];
 const MAX_FILES: usize = 100_000;
+/// Some file systems round their times, and a network drive has a clock of its own.
+const CLOCK_SLACK: Duration = Duration::from_secs(5);
 
 #[derive(Hash)]
 pub struct Listing {
@@ -19,6 +22,22 @@ pub struct Listing {
     pub files: Vec<(u128, String, String)>,
     /// Subfolders that could not be read. What is known of them is kept.
     pub closed: Vec<PathBuf>,
+    /// Folders with nothing in them.
+    pub empty: BTreeMap<PathBuf, Times>,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub struct Times {
+    made: Option<SystemTime>,
+    changed: Option<SystemTime>,
+}
+
+impl Times {
+    /// Whether this empty folder is the one that held a file at that time. Deleting the file would have changed it.
+    /// A drive's mount point was last changed long before, or was made since.
+    pub fn was_emptied_since(self, held: SystemTime) -> bool {
+        self.made.is_none_or(|made| made <= held) && self.changed.is_some_and(|changed| changed + CLOCK_SLACK >= held)
+    }
 }
 
 /// Links are not followed, so nothing outside the folder is listed.
@@ -32,6 +51,13 @@ pub fn files(root: &Path) -> Result<Listing, String> {
     let mut closed = Vec::new();
     let entries =
         entries.filter_map(|entry| entry.inspect_err(|error| closed.extend(error.path().map(Path::to_owned))).ok());
+    let mut empty = BTreeMap::new();
+    let entries = entries.inspect(|entry| {
+        entry.path().parent().into_iter().for_each(|parent| _ = empty.remove(parent));
+        if let Some(about) = entry.file_type().is_dir().then(|| entry.metadata().ok()).flatten() {
+            empty.insert(entry.path().to_owned(), Times { made: about.created().ok(), changed: about.modified().ok() });
+        }
+    });
     let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
         EXTENSIONS.iter().find(|known| entry.path().extension().is_some_and(|own| own.eq_ignore_ascii_case(known)))?;
         let parts = entry.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
@@ -43,5 +69,5 @@ pub fn files(root: &Path) -> Result<Listing, String> {
     if files.len() > MAX_FILES {
         return Err(format!("The folder {} has over {MAX_FILES} documents. Name a smaller one.", root.display()));
     }
-    Ok(Listing { files, closed })
+    Ok(Listing { files, closed, empty })
 }

@@ -22,6 +22,7 @@ use super::{Parts, Refused, Stores, collections::folder_at};
 use crate::{
     config,
     domain::{Collection, CollectionId, Document, User},
+    models::EmbedderKind,
     pipeline::Pipeline,
     store::{self, File, Store, Stored},
     text::{quoting, terms},
@@ -47,6 +48,12 @@ pub(super) fn from_setting(path: &Path) -> Result<Collection, String> {
         folder: Some(folder),
         ..Collection::default()
     })
+}
+
+struct Mirrored {
+    /// False if its turn ended first.
+    is_whole: bool,
+    problem: Option<String>,
 }
 
 pub struct Indexer {
@@ -110,7 +117,7 @@ impl Indexer {
     }
 
     fn with_embedder(&self, read: Result<Arc<Document>, String>) -> Result<(Arc<Document>, &str), String> {
-        read.map(|document| (self.pipeline.models.embedder_name(document.is_english), document))
+        read.map(|document| (self.pipeline.models.embedder_name(EmbedderKind::for_text(document.is_english)), document))
             .map(|(name, document)| (document, name))
     }
 
@@ -148,7 +155,13 @@ impl Indexer {
     async fn read_some(&self, listings: &mut HashMap<CollectionId, u64>) -> Stored<Option<Duration>> {
         if !self.has_read_folders.load(Ordering::Relaxed) {
             let models = &self.pipeline.models;
-            self.stores.main.expect_embedders(models.embedder_name(true), models.embedder_name(false)).await?;
+            self.stores
+                .main
+                .expect_embedders(
+                    models.embedder_name(EmbedderKind::English),
+                    models.embedder_name(EmbedderKind::Multilingual),
+                )
+                .await?;
             for (collection, path) in self.stores.main.outdated_uploads().await? {
                 let bytes = self.stores.main.upload(&collection, &path).await?.unwrap_or_default();
                 let read = self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string());
@@ -162,45 +175,59 @@ impl Indexer {
             let listing = root.clone();
             let files = tokio::task::spawn_blocking(move || files(&listing)).await?;
             listing_time += started.elapsed();
-            if files.as_ref().err() != collection.problem.as_ref() {
-                self.stores.main.set_problem(&collection.id, files.as_ref().err().map(String::as_str)).await?;
-            }
-            match files {
+            let problem = match files {
+                // A drive that is away for a while must not cost its index.
+                Err(problem) => Some(problem),
                 Ok(listing) => {
                     let hash = terms::hash(&listing);
-                    if earlier.remove(&collection.id) == Some(hash)
-                        || self.mirror_folder(&collection.id, &root, listing).await?
-                    {
-                        listings.insert(collection.id, hash);
-                    } else {
-                        is_done = false;
-                    }
+                    let Mirrored { is_whole, problem } = match earlier.remove(&collection.id) {
+                        Some(known) if known == hash => {
+                            Mirrored { is_whole: true, problem: collection.problem.clone() }
+                        }
+                        _ => self.mirror_folder(&collection.id, &root, listing).await?,
+                    };
+                    listings.extend(is_whole.then(|| (collection.id.clone(), hash)));
+                    is_done &= is_whole;
+                    problem
                 }
-                // A drive that is away for a while must not cost its index.
-                Err(problem) if collection.problem.is_none() => tracing::warn!("{problem}"),
-                Err(_) => {}
+            };
+            if problem != collection.problem {
+                problem.iter().for_each(|problem| tracing::warn!("{problem}"));
+                self.stores.main.set_problem(&collection.id, problem.as_deref()).await?;
             }
         }
         self.has_read_folders.fetch_or(is_done, Ordering::Relaxed);
         Ok(is_done.then(|| POLL_INTERVAL.max(listing_time * POLL_SHARE)))
     }
 
-    /// False if its turn ended first. The newest files come first, so a change does not wait for a large import.
+    /// The newest files come first, so a change does not wait for a large import.
     async fn mirror_folder(
         &self,
         collection: &str,
         root: &Path,
-        Listing { mut files, closed }: Listing,
-    ) -> Stored<bool> {
+        Listing { mut files, closed, empty }: Listing,
+    ) -> Stored<Mirrored> {
         let mut known = self.stores.main.stamps(collection).await?;
         files.retain(|(_, path, stamp)| {
-            known.remove(path).is_none_or(|known| known.trim_end_matches(&self.failure_mark) != stamp)
+            known.remove(path).is_none_or(|(known, _)| known.trim_end_matches(&self.failure_mark) != stamp)
         });
-        for gone in known.keys().filter(|path| !closed.iter().any(|folder| root.join(path).starts_with(folder))) {
-            self.stores.main.remove(collection, gone).await?;
+        let mut problem = None;
+        for (gone, (_, read)) in known {
+            let path = root.join(&gone);
+            match path.ancestors().find_map(|folder| empty.get_key_value(folder)) {
+                _ if closed.iter().any(|folder| path.starts_with(folder)) => {}
+                Some((folder, times)) if !times.was_emptied_since(read) => {
+                    let advice = "Its index is kept until it holds a file again";
+                    problem = Some(format!(
+                        "The folder {} has given way to an empty one, as when a drive is not mounted. {advice}.",
+                        folder.display()
+                    ));
+                }
+                _ => _ = self.stores.main.remove(collection, &gone).await?,
+            }
         }
         if files.is_empty() {
-            return Ok(true);
+            return Ok(Mirrored { is_whole: true, problem });
         }
         files.sort_by_key(|(changed, ..)| std::cmp::Reverse(*changed));
         self.pipeline.give_way().await;
@@ -209,7 +236,7 @@ impl Indexer {
         let reads = in_turn.map(|(_, path, stamp)| self.read_into(collection, root, path, stamp));
         // Half the parsers stay free for questions.
         let read: Vec<()> = reads.buffer_unordered(config::cores().div_ceil(2).min(6)).try_collect().await?;
-        Ok(read.len() == count)
+        Ok(Mirrored { is_whole: read.len() == count, problem })
     }
 
     async fn read_into(&self, collection: &str, root: &Path, path: String, stamp: String) -> Stored<()> {
@@ -235,8 +262,8 @@ impl Indexer {
             let (mut has_worked, mut failure) = (false, None);
             for store in self.stores.in_memory().into_iter().chain([&self.stores.main]) {
                 // One language's missing model must not hold up the other's documents.
-                for english in [true, false] {
-                    match self.embed_slice(store, english).await {
+                for kind in EmbedderKind::ALL {
+                    match self.embed_slice(store, kind).await {
                         Ok(worked) => has_worked |= worked,
                         Err(error) => failure = Some(error),
                     }
@@ -249,9 +276,9 @@ impl Indexer {
     }
 
     /// False if there was nothing to do.
-    async fn embed_slice(&self, store: &Store, english: bool) -> Result<bool, Refused> {
-        let (models, embedder) = (&self.pipeline.models, self.pipeline.models.embedder_name(english));
-        let Some(mut pending) = store.next_pending(english, embedder).await? else { return Ok(false) };
+    async fn embed_slice(&self, store: &Store, kind: EmbedderKind) -> Result<bool, Refused> {
+        let (models, embedder) = (&self.pipeline.models, self.pipeline.models.embedder_name(kind));
+        let Some(mut pending) = store.next_pending(kind, embedder).await? else { return Ok(false) };
         let Some(document) = store.content(&pending.id, &pending.stamp).await? else { return Ok(true) };
         let slice = SLICE.max(pending.entries.len() / 10);
         let numbers: Vec<usize> = (0..pending.entries.len())
@@ -259,14 +286,14 @@ impl Indexer {
             .take(slice)
             .collect();
         let texts = numbers.iter().map(|&number| quoting::passage_text(&document, number)).collect();
-        for (number, embedding) in numbers.into_iter().zip(models.embed_for_index(english, texts).await?) {
+        for (number, embedding) in numbers.into_iter().zip(models.embed_for_index(kind, texts).await?) {
             pending.entries[number].vector = store::quantised(&embedding);
         }
         store.keep_vectors(&pending, embedder).await?;
         Ok(true)
     }
 
-    /// For a server: drops the index of a folder that `IBID_DOCS` no longer names. Its bar and its sharing stay.
+    /// For a server: drops the index of a folder that `IBID_DOCS` no longer names. Its settings stay.
     pub(super) async fn drop_unused_folders(&self) -> Stored<()> {
         for unused in self.stores.main.folders().await?.into_iter().filter(|each| !self.is_in_use(each)) {
             self.stores.main.empty_collection(&unused.id).await?;

@@ -18,7 +18,7 @@ use crate::{
     config::Settings,
     domain::{BlockKind, Document, Evidence, Length, Origin, Quotation},
     fitted::{Effort, Judge, Row, Task, Weights},
-    models::{Card, Memo, Models},
+    models::{Card, EmbedderKind, Memo, Models},
     rank::{self, Ranker, copies, excerpts::Chooser},
     text::language::Language,
     write::{parts, prompt, quotes},
@@ -151,8 +151,11 @@ impl Bench {
             .collect();
         outcome.pages = found.iter().map(|evidence| evidence.url.clone()).collect();
         outcome.parts = parts.into_iter().map(|part| part.question).collect();
-        outcome.cards =
-            vec![models.embedder_card(true).await?, models.embedder_card(false).await?, models.reranker_card().await?];
+        outcome.cards = vec![
+            models.embedder_card(EmbedderKind::English).await?,
+            models.embedder_card(EmbedderKind::Multilingual).await?,
+            models.reranker_card().await?,
+        ];
         rows.into_inner().into_iter().for_each(|row| outcome.note_row(row));
         Ok(outcome)
     }

@@ -55,7 +55,8 @@ pub fn read(html: &Html) -> Described {
     }
     let tag = |names: &[&str]| names.iter().find_map(|name| tags.get(*name)).map(|value| text::shortened(value, 300));
     let linked = |field: &str| linked_data.iter().find_map(|thing| name_of(&thing[field], &linked_data));
-    let tagged_date = || DATE_TAGS.iter().chain(&["<time>"]).find_map(|name| dates::parse(tags.get(*name)?));
+    let tagged_dates = DATE_TAGS.iter().chain(&["<time>"]).filter_map(|name| tags.get(*name).cloned());
+    let written_dates: Vec<String> = linked("datePublished").into_iter().chain(tagged_dates).collect();
     let types = linked_data.iter().map(|thing| thing["@type"].to_string()).chain(tag(&["og:type"]));
     let linked_authors = linked_data.iter().find_map(|thing| thing["author"].as_array()).into_iter().flatten();
     if tagged_authors.is_empty() {
@@ -77,8 +78,8 @@ pub fn read(html: &Html) -> Described {
             site: tag(&["og:site_name"])
                 .or_else(|| linked("publisher"))
                 .or_else(|| tag(&["citation_journal_title", "application-name"])),
-            published: linked("datePublished").and_then(|date| dates::parse(&date)).or_else(tagged_date),
-            reference,
+            published: written_dates.iter().find_map(|date| dates::parse(date)),
+            reference: Reference { issued: written_dates.iter().find_map(|date| dates::partial(date)), ..reference },
         },
         description: tag(&["description", "og:description"]).unwrap_or_default(),
         types: types.collect::<String>().to_lowercase(),

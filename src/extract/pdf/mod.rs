@@ -7,7 +7,7 @@ use pdf_oxide::{PdfDocument, optional_content::decode_pdf_text_string};
 
 use super::ExtractError;
 use crate::{
-    domain::{BlockKind, Page},
+    domain::{BlockKind, Page, Reference},
     text,
 };
 
@@ -25,15 +25,19 @@ pub fn read(bytes: Vec<u8>) -> Result<Page, ExtractError> {
         return Err(if is_damaged { ExtractError::DamagedPdf } else { ExtractError::ScannedPdf });
     }
     let first_heading = page.blocks.iter().take(5).find(|block| matches!(block.kind, BlockKind::Heading(_)));
-    page.metadata.title = info(&pdf, "Title")
-        .or_else(|| first_heading.map(|block| text::shortened(page.words_of(block), 300)))
-        .unwrap_or_default();
-    page.metadata.author = info(&pdf, "Author");
+    page.metadata.title = text::shortened(
+        info(&pdf, "Title").as_deref().or(first_heading.map(|block| page.words_of(block))).unwrap_or_default(),
+        300,
+    );
+    if let Some(byline) = info(&pdf, "Author") {
+        page.metadata.reference = Reference::new(byline.split(';').filter(|_| byline.contains(';')), None, None);
+        page.metadata.author = Some(text::shortened(&byline, 300));
+    }
     Ok(page)
 }
 
 fn info(pdf: &PdfDocument, key: &str) -> Option<String> {
     let info = pdf.resolve_references(pdf.trailer().as_dict()?.get("Info")?, 2).ok().filter(|_| !pdf.is_encrypted())?;
-    let value = text::shortened(&decode_pdf_text_string(info.as_dict()?.get(key)?.as_string()?), 300);
+    let value = text::shortened(&decode_pdf_text_string(info.as_dict()?.get(key)?.as_string()?), 10_000);
     (!value.is_empty()).then_some(value)
 }

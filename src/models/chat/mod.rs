@@ -7,7 +7,7 @@ mod window;
 use std::{
     sync::{
         Arc, LazyLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -33,6 +33,8 @@ use crate::{
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3);
+/// Then a part that was refused is tried again, in case the error only happened to name it.
+const REMEMBERED_FOR: Duration = Duration::from_secs(10 * 60);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Thinking included. It ends a model that loops for ever.
 const MAX_REPLY_BYTES: usize = 400_000;
@@ -55,6 +57,22 @@ tokio::task_local! {
     pub static USAGE: Arc<Mutex<Usage>>;
 }
 
+/// The parts of a request that some servers refuse.
+#[derive(Clone, Copy, PartialEq)]
+struct Takes {
+    temperature: bool,
+    system_role: bool,
+}
+
+impl Takes {
+    const ALL: Self = Self { temperature: true, system_role: true };
+
+    fn after(self, error: &ChatError) -> Self {
+        let temperature = self.temperature && !error.refuses("temperature");
+        Self { temperature, system_role: self.system_role && !error.refuses("system") }
+    }
+}
+
 pub struct Chat {
     client: Client<Endpoint>,
     http: reqwest::Client,
@@ -63,8 +81,8 @@ pub struct Chat {
     has_proxy: bool,
     /// The window in tokens, lowered when the server says that it is smaller.
     context: AtomicUsize,
-    refuses_temperature: AtomicBool,
-    refuses_system_role: AtomicBool,
+    /// What the server was last found to take, and when.
+    takes: Mutex<(Takes, Instant)>,
 }
 
 impl Chat {
@@ -104,8 +122,7 @@ impl Chat {
             has_proxy,
             context: AtomicUsize::new(settings.llm_context),
             settings: settings.clone(),
-            refuses_temperature: AtomicBool::new(false),
-            refuses_system_role: AtomicBool::new(false),
+            takes: Mutex::new((Takes::ALL, Instant::now())),
         })
     }
 
@@ -152,44 +169,44 @@ impl Chat {
 
     async fn open_with_retries(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
         let deadline = Instant::now() + self.settings.llm_first_token_timeout;
-        let mut has_retried = false;
+        let known = Some(*self.takes.lock())
+            .filter(|(_, since)| since.elapsed() < REMEMBERED_FOR)
+            .map_or(Takes::ALL, |it| it.0);
+        let (mut takes, mut has_retried) = (known, false);
         loop {
-            let [had_temperature, had_system_role] =
-                [&self.refuses_temperature, &self.refuses_system_role].map(|refuses| !refuses.load(Relaxed));
-            let attempt = timeout_at(deadline, self.attempt(prompt)).await;
+            let attempt = timeout_at(deadline, self.attempt(prompt, takes)).await;
             let error = match attempt.unwrap_or(Err(ChatError::Silent(self.settings.llm_first_token_timeout))) {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => {
+                    if takes != known {
+                        *self.takes.lock() = (takes, Instant::now());
+                    }
+                    return Ok(reply);
+                }
                 Err(error) => error,
             };
-            let refused = [
-                ("temperature", had_temperature, &self.refuses_temperature),
-                ("system", had_system_role, &self.refuses_system_role),
-            ];
-            if let Some((.., refuses)) =
-                refused.into_iter().find(|(part, was_sent, _)| *was_sent && error.refuses(part))
-            {
-                refuses.store(true, Relaxed);
-                continue;
-            }
             if let ChatError::Overflow { window: Some(window) } = error {
                 self.context.fetch_min(window, Relaxed);
             }
+            // An error that may pass is first met with the same request, whatever it names.
             match error.pause_before_retry(RETRY_PAUSE) {
-                Some(pause) if !has_retried && pause <= LONGEST_RETRY_PAUSE => tokio::time::sleep(pause).await,
+                Some(pause) if !has_retried && pause <= LONGEST_RETRY_PAUSE => {
+                    has_retried = true;
+                    tokio::time::sleep(pause).await;
+                }
+                _ if takes.after(&error) != takes => takes = takes.after(&error),
                 _ => return Err(error),
             }
-            has_retried = true;
         }
     }
 
-    async fn attempt(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
-        let messages = if self.refuses_system_role.load(Relaxed) {
+    async fn attempt(&self, prompt: &Prompt, takes: Takes) -> Result<Reply, ChatError> {
+        let messages = if !takes.system_role {
             json!([{"role": "user", "content": format!("{}\n\n{}", prompt.system, prompt.user)}])
         } else {
             json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}])
         };
         let mut request = json!({"model": self.model, "messages": messages, "stream": true});
-        if let Some(temperature) = self.settings.llm_temperature.filter(|_| !self.refuses_temperature.load(Relaxed)) {
+        if let Some(temperature) = self.settings.llm_temperature.filter(|_| takes.temperature) {
             request["temperature"] = temperature.into();
         }
         let chunks = self.client.chat().create_stream_byot::<_, Value>(request).await?;

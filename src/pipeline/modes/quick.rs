@@ -40,9 +40,10 @@ pub async fn answer(
         output.sources(&findings.packed(SEARCH_TOKENS));
         return Ok(Status::Answered);
     }
-    // A model can judge a weak match for itself. What the person named or attached is relevant by their word.
+    // What the person named is relevant by their word. A model can judge a weak match, or an attached file, for itself.
     let is_pointed = asking.is_pointed(named) && !findings.ranking.passages.is_empty();
-    let is_off_topic = findings.relevance() == Relevance::OffTopic && !is_pointed;
+    let is_for_the_model = asking.chat.is_some() && asking.is_led_by_an_attachment(&findings);
+    let is_off_topic = findings.relevance() == Relevance::OffTopic && !is_pointed && !is_for_the_model;
     match if is_off_topic { Composed::Nothing } else { asking.compose(&findings, is_pointed).await } {
         Composed::Answer => {
             let questions = related::on_pages(&pipeline.models, &asking.words, &findings.packed(SEARCH_TOKENS)).await;

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use crate::{
     domain::{
-        Answer, Draft, Event, Evidence, Excerpt, Notice, NoticeCode, Page, Problem, Sentence, Status, privacy::Reach,
+        Answer, Draft, Event, Evidence, Excerpt, Notice, NoticeCode, Page, Problem, Sentence, Status, links,
+        privacy::Reach,
     },
     models::chat::Chat,
-    pipeline::{Output, Pipeline, Shelf, document_url, thread},
+    pipeline::{Output, Pipeline, Shelf, thread},
     text::{self, language::Language},
     verify::{Checker, Context},
     write::correction,
@@ -40,11 +41,9 @@ pub async fn answer(
         .map_err(|_| Problem::new("internal", "The sources could not be read again. Use Retry."))?;
     give_the_closest_passages(&mut sources, &answer.sentences[id]);
     for collection in shelves.iter().flat_map(|shelf| &shelf.collections) {
-        let folder = document_url(&pipeline.base_path, &collection.id, "");
-        sources
-            .iter_mut()
-            .filter(|source| source.url.starts_with(&folder))
-            .for_each(|it| it.reach = collection.reach());
+        let is_in_it =
+            |source: &&mut Evidence| links::document_at(&source.url).is_some_and(|(id, _)| *id == *collection.id);
+        sources.iter_mut().filter(is_in_it).for_each(|source| source.reach = collection.reach());
     }
 
     output.writing(answer.model.as_deref());

@@ -2,22 +2,21 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
 use crate::{
-    domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin},
-    pipeline::Asking,
+    domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin, links},
+    models::EmbedderKind,
+    pipeline::{Asking, Findings},
     store::{self, DocumentRef, Matches, Probe, Store, Stored},
     text,
 };
 
-const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const PASSAGES: usize = 40;
 /// The closest passages by meaning go to the reranker whatever words they have.
 const KEPT_BY_MEANING: usize = 10;
 const LEAST_COSINE: f32 = 0.2;
 const FUSION_OFFSET: f32 = 10.0;
-const ATTACHED_FILES: usize = 10;
+/// So many are read for every question. Any more are searched, as a collection is.
+const ATTACHED_FILES: usize = 50;
 /// A file that came with the question is worth waiting for.
 const ATTACHMENT_PATIENCE: Duration = Duration::from_secs(6);
 
@@ -25,11 +24,6 @@ const ATTACHMENT_PATIENCE: Duration = Duration::from_secs(6);
 pub struct Shelf {
     pub store: Store,
     pub collections: Vec<Collection>,
-}
-
-/// `base` is the server's path prefix.
-pub fn document_url(base: &str, collection: &str, path: &str) -> String {
-    format!("{base}/documents/{collection}/{}", utf8_percent_encode(path, PATH))
 }
 
 struct Candidate<'a> {
@@ -55,7 +49,7 @@ impl Shelf {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
         self.store.refresh(attached).await?;
-        for summary in self.store.documents(&attached.id, 0, ATTACHED_FILES).await? {
+        for summary in self.store.documents(&attached.id, 0, ATTACHED_FILES + 1).await? {
             let found = self.store.document_at(&attached.id, &summary.path).await?;
             places.extend(found.map(|(id, stamp)| DocumentRef {
                 id,
@@ -69,12 +63,21 @@ impl Shelf {
 }
 
 impl Asking<'_> {
-    /// Best first. Attached files are always among them.
+    /// Best first, with the attached files besides.
     pub(in crate::pipeline) async fn retrieve(&self) -> Stored<Vec<Evidence>> {
         let probe = self.probe().await;
         let (mut candidates, mut pending): (HashMap<String, Candidate>, _) = (HashMap::new(), 0);
+        let mut most = self.pipeline.results;
         for shelf in self.shelves {
-            let (attached, collections) = shelf.await_attachments().await?;
+            let (mut attached, collections) = shelf.await_attachments().await?;
+            if self.is_overview && attached.len() > ATTACHED_FILES {
+                let message = format!(
+                    "Only the first {ATTACHED_FILES} attached files were read. Ask about the others by their subject."
+                );
+                self.output.notice(NoticeCode::AttachmentsUnread, message);
+            }
+            attached.truncate(ATTACHED_FILES);
+            most += attached.len();
             let searched = if self.is_overview { &[] } else { &collections[..] };
             let Matches { by_words, mut by_meaning } = shelf.store.search(searched, probe.clone()).await?;
             by_meaning.retain(|found| found.score >= LEAST_COSINE);
@@ -103,7 +106,7 @@ impl Asking<'_> {
         }
         let mut candidates: Vec<Candidate> = candidates.into_values().collect();
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.place.path.cmp(&b.place.path)));
-        candidates.truncate(self.pipeline.results);
+        candidates.truncate(most);
         let mut found = Vec::new();
         for Candidate { shelf, place, similar, .. } in candidates {
             if let Some(document) = shelf.store.content(&place.id, &place.stamp).await? {
@@ -115,14 +118,30 @@ impl Asking<'_> {
         Ok(found)
     }
 
+    pub(in crate::pipeline) fn has_attachments(&self) -> bool {
+        self.shelves.iter().any(|shelf| shelf.attachments().is_some())
+    }
+
+    pub(in crate::pipeline) fn is_led_by_an_attachment(&self, findings: &Findings) -> bool {
+        let best = findings
+            .ranking
+            .passages
+            .first()
+            .and_then(|best| links::document_at(&findings.evidence[best.evidence].url));
+        best.is_some_and(|(id, _)| {
+            self.shelves.iter().filter_map(Shelf::attachments).any(|attached| *attached.id == *id)
+        })
+    }
+
     /// Without an embedder only keywords are used, and ranking will say why.
     async fn probe(&self) -> Probe {
         let (models, question) = (&self.pipeline.models, text::first_chars(&self.words, 400));
         let is_multilingual = self.shelves.iter().flat_map(|shelf| &shelf.collections).any(|each| each.is_multilingual);
         let mut vectors = Vec::new();
-        for (english, is_wanted) in [(true, self.brief.language.is_english()), (false, is_multilingual)] {
-            if is_wanted && let Ok(embeddings) = models.embed(english, vec![question.to_owned()]).await {
-                vectors.push((models.embedder_name(english).to_owned(), store::quantised(&embeddings[0])));
+        for (kind, is_wanted) in EmbedderKind::ALL.into_iter().zip([self.brief.language.is_english(), is_multilingual])
+        {
+            if is_wanted && let Ok(embeddings) = models.embed(kind, vec![question.to_owned()]).await {
+                vectors.push((models.embedder_name(kind).to_owned(), store::quantised(&embeddings[0])));
             }
         }
         Probe { terms: self.brief.language.telling_terms(question).into_iter().collect(), vectors, count: PASSAGES }
@@ -131,7 +150,7 @@ impl Asking<'_> {
     fn evidence_of(&self, place: &DocumentRef, document: Arc<Document>) -> Evidence {
         let (own, path) = (document.page.metadata.clone(), place.path.clone());
         let title = if own.title.is_empty() { path.clone() } else { own.title };
-        let url = document_url(&self.pipeline.base_path, &place.collection, &path);
+        let url = links::document_url(&self.pipeline.base_path, &place.collection, &path);
         Evidence::new(url, Origin::Document, Metadata { title, site: Some(path), ..own }, document)
     }
 }

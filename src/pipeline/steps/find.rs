@@ -85,7 +85,7 @@ impl Asking<'_> {
 
     /// Whether the person has said what to read.
     pub(in crate::pipeline) fn is_pointed(&self, named: &[Url]) -> bool {
-        !named.is_empty() || self.shelves.iter().any(|shelf| shelf.attachments().is_some())
+        !named.is_empty() || self.is_overview
     }
 
     fn is_only_about(&self, named: &[Url]) -> bool {

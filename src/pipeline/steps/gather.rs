@@ -1,5 +1,4 @@
-//! Reads the pages at once, and decides when to stop waiting for them.
-//! Once half are in, the rest get as long again. After that only weak evidence is a reason to wait.
+//! Reads the pages at once, and ranks them. Past their time, only weak evidence is a reason to wait for the slow ones.
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,16 +13,11 @@ use crate::{
     pipeline::{
         Asking, Findings,
         library::{Read, ReadError},
-        steps::find::Leads,
+        steps::{find::Leads, waiting::Waiting},
     },
     rank::{Relevance, copies},
 };
 
-const LEAST_GRACE: Duration = Duration::from_millis(400);
-/// The grace when fewer than half of the pages have come.
-const FEW_PAGES_GRACE: Duration = Duration::from_secs(2);
-/// A page that has arrived and is being parsed is no slow site, so it gets this much longer.
-const PARSING_GRACE: Duration = Duration::from_secs(3);
 /// A pause in arrivals this long is used to rank what is there.
 const LULL: Duration = Duration::from_millis(60);
 const LEAST_SNIPPET_BYTES: usize = 30;
@@ -32,7 +26,8 @@ const LEAST_SNIPPET_BYTES: usize = 30;
 struct Pile<'a> {
     asking: &'a Asking<'a>,
     hits: Vec<Hit>,
-    waiting: Vec<usize>,
+    started: Instant,
+    waiting: Waiting,
     pages: Vec<Evidence>,
     snippets: Vec<Evidence>,
     unreadable: usize,
@@ -55,30 +50,25 @@ impl Asking<'_> {
                 }
             }
         }
-        let mut cutoff = if documents.is_empty() { deadline } else { started + FEW_PAGES_GRACE };
+        let waiting = Waiting::new(waiting, total, named, !documents.is_empty());
         let reused_urls: Vec<String> = reused.iter().map(|page| page.url.clone()).collect();
         let pages = [documents, reused].concat();
-        let mut pile = Pile { asking: self, hits, waiting, pages, snippets: Vec::new(), unreadable: 0 };
+        let mut pile = Pile { asking: self, hits, started, waiting, pages, snippets: Vec::new(), unreadable: 0 };
         let ranker = self.ranker();
         let mut relevance = None;
         pile.report();
-        while !pile.waiting.is_empty() {
+        while !pile.waiting.ranks.is_empty() {
             if let Ok(Some((rank, read))) = timeout_at(deadline.min(Instant::now() + LULL), reads.next()).await {
                 if pile.add(rank, read) {
                     relevance = None;
                 }
                 pile.report();
-                if !pile.pages.is_empty() {
-                    let grace = if pile.waiting.len() * 2 <= total { LEAST_GRACE } else { FEW_PAGES_GRACE };
-                    cutoff = cutoff.min(Instant::now() + grace.max(started.elapsed()));
-                }
                 continue;
             }
             let now = Instant::now();
-            let is_parsing = now < cutoff + PARSING_GRACE
-                && pile.waiting.iter().any(|&rank| pipeline.library.is_parsing(&pile.hits[rank].url));
-            let may_leave = now >= cutoff && !is_parsing && pile.waiting.iter().all(|&rank| rank >= named);
-            let is_worth_ranking = may_leave || (pile.waiting.len() * 2 <= total && pipeline.models.is_idle());
+            let may_leave =
+                pile.waiting.may_end(now - started, |rank| pipeline.library.is_parsing(&pile.hits[rank].url));
+            let is_worth_ranking = may_leave || (pile.waiting.has_half() && pipeline.models.is_idle());
             if now < deadline && relevance.is_none() && is_worth_ranking {
                 relevance =
                     Some(ranker.rank(self.subject(), &copies::merge(&self.words, pile.pages.clone())).await.relevance);
@@ -92,7 +82,7 @@ impl Asking<'_> {
                 break;
             }
         }
-        for rank in pile.waiting.clone() {
+        for rank in pile.waiting.ranks.clone() {
             pile.add(rank, Err(FetchError::Timeout.into()));
         }
         let read = pile.pages.iter().map(|page| PageRead {
@@ -105,7 +95,7 @@ impl Asking<'_> {
         let has_pages = !pile.pages.is_empty();
         let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
         let mut ranking = ranker.rank(self.subject(), &evidence).await;
-        if !self.is_pointed(&[]) {
+        if !self.has_attachments() {
             ranking.drop_stray_documents(&evidence);
         }
         if !has_pages && pile.unreadable > 0 && ranking.relevance < Relevance::Fair {
@@ -121,15 +111,21 @@ impl Asking<'_> {
 impl Pile<'_> {
     fn report(&self) {
         if !self.hits.is_empty() {
-            self.asking
-                .output
-                .progress(Progress::Reading { done: self.hits.len() - self.waiting.len(), total: self.hits.len() });
+            self.asking.output.progress(Progress::Reading {
+                done: self.hits.len() - self.waiting.ranks.len(),
+                total: self.hits.len(),
+            });
         }
     }
 
     /// Whether it gave a page.
     fn add(&mut self, rank: usize, read: Result<Read, ReadError>) -> bool {
-        self.waiting.retain(|&waiting| waiting != rank);
+        let is_page = self.take(rank, read);
+        self.waiting.ended(rank, self.started.elapsed(), !self.pages.is_empty());
+        is_page
+    }
+
+    fn take(&mut self, rank: usize, read: Result<Read, ReadError>) -> bool {
         let hit = &self.hits[rank];
         let is_left_out = |url: &url::Url| self.asking.question.without.iter().any(|left| left == url.as_str());
         let reason = match read {

@@ -8,4 +8,5 @@ mod gather;
 mod judge;
 mod parts;
 mod quote;
+mod waiting;
 pub mod write;

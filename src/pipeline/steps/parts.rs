@@ -32,7 +32,7 @@ impl Asking<'_> {
         // A mended word may have come from one of the user's documents.
         let from = if findings.ranking.respelt.is_some() { Reach::of(&findings.evidence) } else { Reach::Anyone };
         let searches: Vec<Words> = lacking.chain(respelt).map(|words| self.words.reworded(words, from)).collect();
-        if searches.is_empty() || self.is_pointed(named) {
+        if searches.is_empty() || self.is_pointed(named) || self.has_attachments() {
             return findings;
         }
         self.output.progress(Progress::Searching);

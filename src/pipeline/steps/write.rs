@@ -4,7 +4,7 @@ use crate::{
     domain::{Evidence, Length, NoticeCode, Verdict},
     models::chat::{Chat, ChatError, Reply},
     pipeline::{Asking, Findings},
-    write::{ReplyReader, Written, prompt},
+    write::{Looping, ReplyReader, Written, prompt},
 };
 
 const OVERFLOW_RETRIES: usize = 3;
@@ -97,12 +97,14 @@ pub(in crate::pipeline) fn written(
     most_bytes: usize,
 ) -> impl futures::Stream<Item = Result<Written, ChatError>> {
     async_stream::try_stream! {
-        let (mut reader, mut bytes) = (ReplyReader::new(sources), 0);
+        let (mut reader, mut looping, mut bytes) = (ReplyReader::new(sources), Looping::default(), 0);
+        let mut is_looping = false;
         let ending = loop {
             match reply.next().await {
-                Ok(Some(_)) if bytes > most_bytes => break Err(ChatError::Endless),
+                Ok(Some(_)) if bytes > most_bytes || is_looping => break Err(ChatError::Endless),
                 Ok(Some(text)) => for written in reader.push(&text) {
                     bytes += if let Written::Part(_, part) = &written { part.markdown().len() } else { 0 };
+                    is_looping |= looping.shown_by(&written);
                     yield written;
                 },
                 other => break other,

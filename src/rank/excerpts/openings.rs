@@ -114,7 +114,7 @@ impl Chooser<'_> {
         let texts = openings.iter().map(|opening| in_context(&self.found[opening.evidence], opening.unit)).collect();
         match ranking.stage() {
             Stage::Reranked => self.models.rerank(&query.text, texts).await.ok(),
-            Stage::Meaning => self.models.closeness(query.is_english, &query.text, texts).await.ok(),
+            Stage::Meaning => self.models.closeness(query.embedder(), &query.text, texts).await.ok(),
             Stage::Words => None,
         }
     }

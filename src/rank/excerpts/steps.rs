@@ -8,6 +8,7 @@ use super::{Chooser, Line, Quotation, openings::Opening};
 use crate::{
     domain::{BlockKind, Document},
     fitted::{self, Features, Task},
+    models::EmbedderKind,
     rank::{
         Ranking, Scored, Stage,
         reading::highest,
@@ -178,7 +179,7 @@ impl Chooser<'_> {
             .map(|(steps, _, nearest, _)| text::first_chars(caption(steps, nearest.evidence), READ_CHARS).to_owned());
         let (Ok(scores), Ok(captions)) = tokio::join!(
             self.models.rerank(&query.text, candidates.iter().map(outline).collect()),
-            self.models.closeness(true, &query.text, captions.collect())
+            self.models.closeness(EmbedderKind::English, &query.text, captions.collect())
         ) else {
             return Vec::new();
         };

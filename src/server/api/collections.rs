@@ -12,7 +12,7 @@ use crate::{
     domain::{Collection, CollectionId, DocumentSummary, ThreadId, Totals, User},
     server::{
         Shared,
-        body::{Filled, NoFields, Sent, WithFiles},
+        body::{Filled, Sent, Submitted},
         error::Refusal,
     },
 };
@@ -145,7 +145,7 @@ pub async fn documents(
     Ok(Json(server.app.collections.documents(&user, &id, paging.skip.unwrap_or(0), PAGE_SIZE).await?))
 }
 
-/// The body of an upload, as `WithFiles` reads it.
+/// The body of an upload, as `Submitted` reads it.
 #[derive(utoipa::ToSchema)]
 #[expect(dead_code, reason = "it only describes the form")]
 struct Files {
@@ -153,7 +153,7 @@ struct Files {
     files: Vec<String>,
 }
 
-fn require_files(form: &WithFiles<NoFields>) -> Result<(), Refused> {
+fn require_files(form: &Submitted) -> Result<(), Refused> {
     let none = || Refused::invalid("invalid_request", "The request has no file. Send some as multipart/form-data.");
     (!form.files.is_empty()).then_some(()).ok_or_else(none)
 }
@@ -171,7 +171,7 @@ pub async fn upload(
     State(server): Shared,
     user: User,
     Path(id): Path<CollectionId>,
-    form: WithFiles<NoFields>,
+    form: Submitted,
 ) -> Result<Json<Vec<Uploaded>>, Refusal> {
     require_files(&form)?;
     Ok(Json(server.app.collections.upload(&user, &id, form.files).await?))
@@ -188,7 +188,7 @@ pub async fn attach(
     State(server): Shared,
     user: User,
     Path(id): Path<ThreadId>,
-    form: WithFiles<NoFields>,
+    form: Submitted,
 ) -> Result<Json<Vec<Uploaded>>, Refusal> {
     require_files(&form)?;
     Ok(Json(server.app.collections.attach(&user, &id, form.files).await?))

@@ -25,7 +25,7 @@ pub use document::document;
 use super::{Server, Shared, UNBUFFERED, body::Sent, error::Refusal};
 use crate::{
     app::{self, Interruption, Place, Refused},
-    domain::{Answer, AnswerId, Event, Focus, Length, Mode, Question, Recency, Scope, ThreadId, User, Within},
+    domain::{Answer, AnswerId, Event, Focus, Length, Mode, Problem, Question, Recency, Scope, ThreadId, User, Within},
     verify::Check,
 };
 
@@ -210,12 +210,16 @@ pub async fn answer_now(State(server): Shared, user: User, Path(id): Path<Answer
 }
 
 pub async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {
+    let unready = |problem: Problem| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &problem.code, problem.message);
+    server.app.readiness().await.map_err(unready)?;
+    // Anyone may ask this, so the cause, which can name the database, is only logged.
     server
         .app
-        .readiness()
+        .try_storing()
         .await
-        .map(|()| "ready\n")
-        .map_err(|problem| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &problem.code, problem.message))
+        .inspect_err(|error| tracing::warn!("{error}"))
+        .map_err(|_| unready(Problem::new("store_failed", "The database cannot be written. Run `ibid doctor`.")))?;
+    Ok("ready\n")
 }
 
 fn event_stream(events: impl Stream<Item = (usize, Event)> + Send + 'static) -> Response {

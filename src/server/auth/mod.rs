@@ -78,7 +78,7 @@ impl FromRequestParts<Arc<Server>> for User {
             Some(user) => user,
             None => identify(parts, server).await?,
         };
-        tracing::Span::current().record("user", user.id.as_str());
+        tracing::Span::current().record("user", &*user.id);
         parts.extensions.insert(user.clone());
         Ok(user)
     }

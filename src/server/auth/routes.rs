@@ -17,7 +17,7 @@ use crate::{
     config::Auth,
     domain::User,
     server::{Server, Shared, body::Filled, error::Refusal},
-    ui::pages::{self, Site, account},
+    ui::pages::{Site, account},
 };
 
 const ATTEMPT: &str = "ibid_attempt";
@@ -102,6 +102,6 @@ async fn come_back(
 async fn sign_out(State(server): Shared, site: Site, headers: HeaderMap) -> Result<Response, Refusal> {
     server.app.accounts.end_session(&cookie(&headers, SESSION).unwrap_or_default()).await?;
     // Not a redirect: an OpenID provider would sign the person straight back in.
-    let page = pages::problem(&site, "Signed out", "You have signed out of ibid.".to_owned());
+    let page = account::signed_out(&site);
     Ok(([set_cookie(&site, SESSION, "", Duration::ZERO)], Html(page)).into_response())
 }

@@ -35,7 +35,7 @@ pub struct Ending {
 }
 
 #[derive(Default)]
-struct Written {
+struct Delivery {
     limits: Limits,
     /// What was sent of each sentence, with its tokens and those before it.
     sent: Vec<(String, usize)>,
@@ -43,7 +43,7 @@ struct Written {
     has_ended: bool,
 }
 
-impl Written {
+impl Delivery {
     /// What may be sent of the sentence. Half of one would have no citation, so a limit drops it whole.
     fn add(&mut self, sentence: &Sentence) -> String {
         let mut text = sentence.markdown();
@@ -81,7 +81,7 @@ impl Written {
 /// Dropping it stops the answer, and so does reaching a limit.
 pub fn pieces(run: Arc<Run>, limits: Limits) -> impl Stream<Item = Piece> {
     let (mut hang_up, mut settled) = (Some(run.stop_on_drop()), Settled::default());
-    let mut written = Written { limits, ..Written::default() };
+    let mut delivery = Delivery { limits, ..Delivery::default() };
     async_stream::stream! {
         let mut events = run.events(0).boxed();
         while let Some((_, event)) = events.next().await {
@@ -91,13 +91,13 @@ pub fn pieces(run: Arc<Run>, limits: Limits) -> impl Stream<Item = Piece> {
                 Event::Sources { sources } => yield Piece::Sources(sources),
                 _ => {}
             }
-            let text: String = settled.answer.sentences[fresh].iter().map(|sentence| written.add(sentence)).collect();
+            let text: String = settled.answer.sentences[fresh].iter().map(|sentence| delivery.add(sentence)).collect();
             if !text.is_empty() {
                 yield Piece::Text(text);
             }
-            hang_up.take_if(|_| written.has_ended);
+            hang_up.take_if(|_| delivery.has_ended);
         }
-        yield Piece::End(Box::new(written.ending(settled.answer)));
+        yield Piece::End(Box::new(delivery.ending(settled.answer)));
     }
 }
 
@@ -152,9 +152,9 @@ mod tests {
     fn sections_given_again_after_thinking_are_sent_once() {
         let sentence = |id, text: &str| Sentence { id, parts: vec![Part::Text(text.into())], ..Sentence::default() };
         let given = [sentence(0, "First."), sentence(1, " Hmm."), sentence(0, "First."), sentence(1, " Second.")];
-        let mut written = Written { limits: Limits { tokens: Some(4), ..Limits::default() }, ..Written::default() };
-        assert_eq!(given.iter().map(|each| written.add(each)).collect::<String>(), "First. Hmm.\n\n Second.");
-        let ending = written.ending(Answer { sentences: given[2..].to_vec(), ..Answer::default() });
+        let mut delivery = Delivery { limits: Limits { tokens: Some(4), ..Limits::default() }, ..Delivery::default() };
+        assert_eq!(given.iter().map(|each| delivery.add(each)).collect::<String>(), "First. Hmm.\n\n Second.");
+        let ending = delivery.ending(Answer { sentences: given[2..].to_vec(), ..Answer::default() });
         assert_eq!((ending.text.as_str(), ending.is_too_long), ("First. Second.", false));
     }
 }

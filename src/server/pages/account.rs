@@ -1,10 +1,6 @@
 //! A user's tokens, password and data, and the administrator's page.
 
-use axum::{
-    body::Body,
-    http::header,
-    response::{Html, IntoResponse},
-};
+use axum::{body::Body, http::header, response::IntoResponse};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 
@@ -17,11 +13,10 @@ use crate::{
     server::{
         auth::{self, Client},
         body::Filled,
-        error::Refusal,
     },
     ui::pages::{
         self,
-        account::{self, Own},
+        account::{self, Done, Own},
         admin::{self, Person},
     },
 };
@@ -32,15 +27,15 @@ pub struct Fields {
     name: String,
     old: String,
     new: String,
+    repeat: Option<String>,
+    changed: Option<String>,
     confirm: String,
     account: Option<String>,
 }
 
 impl Visit {
-    async fn account(&self, outcome: Result<Option<String>, Refused>) -> Page {
+    pub(super) async fn account(&self, done: Option<Done>) -> Page {
         let auth = self.app.settings.auth.auth;
-        let (new_token, refusal) =
-            outcome.map_or_else(|refused| (None, Some(Refusal::from(refused))), |token| (token, None));
         let own = Own {
             name: (auth != Auth::None).then(|| self.user.name.clone()),
             groups: self.app.accounts.groups(&self.user).await?,
@@ -48,10 +43,9 @@ impl Visit {
             has_password: auth == Auth::Local,
             has_session: matches!(auth, Auth::Local | Auth::Oidc),
             tokens: self.app.accounts.tokens(&self.user).await?,
-            new_token,
+            done,
         };
-        let page = account::page(&self.site, &own, refusal.as_ref().map(|refusal| refusal.problem.message.clone()));
-        refusal.map_or_else(|| html(page.clone()), |refusal| Ok(refusal.with_body(Html(page.clone()))))
+        html(account::page(&self.site, &own))
     }
 
     fn signed_in(&self) -> Result<&User, Refused> {
@@ -59,12 +53,12 @@ impl Visit {
     }
 }
 
-pub async fn show(visit: Visit) -> Page {
-    visit.account(Ok(None)).await
+pub async fn show(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
+    visit.account(fields.changed.map(|_| Done::ChangedPassword)).await
 }
 
 pub async fn add_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.account(visit.app.accounts.add_token(visit.signed_in()?, &fields.name).await.map(Some)).await
+    visit.account(Some(Done::MadeToken(visit.app.accounts.add_token(visit.signed_in()?, &fields.name).await?))).await
 }
 
 pub async fn revoke_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
@@ -73,18 +67,19 @@ pub async fn revoke_token(visit: Visit, Filled(fields): Filled<Fields>) -> Page 
 }
 
 pub async fn change_password(visit: Visit, Client(from): Client, Filled(fields): Filled<Fields>) -> Page {
-    let changing = async {
-        let user = visit.app.accounts.user_with_password(&visit.signed_in()?.name, &fields.old, from).await?;
-        visit.app.accounts.set_password(&user, &fields.new).await
-    };
-    match changing.await {
-        Ok(()) => auth::start_session(&visit.app, &visit.site, &visit.user, "/account").await,
-        Err(refused) => visit.account(Err(refused)).await,
+    if fields.repeat.is_some_and(|repeat| repeat != fields.new) {
+        return Err(Refused::invalid("invalid_password", "The two new passwords differ. Type them again.").into());
     }
+    let user = match visit.app.accounts.user_with_password(&visit.signed_in()?.name, &fields.old, from).await {
+        Err(Refused::Unauthenticated(_)) => Err(Refused::Unauthenticated("The present password is wrong. Try again.")),
+        user => user,
+    };
+    visit.app.accounts.set_password(&user?, &fields.new).await?;
+    auth::start_session(&visit.app, &visit.site, &visit.user, "/account?changed").await
 }
 
 pub async fn export(visit: Visit) -> Page {
-    let file = tokio::fs::File::from_std(visit.app.personal_data.archive(&visit.user).await?);
+    let file = tokio::fs::File::from_std(visit.app.personal_data.archive(&visit.user, &visit.site.url).await?);
     let headers = [
         (header::CONTENT_TYPE, "application/zip"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"ibid-data.zip\""),
@@ -94,14 +89,10 @@ pub async fn export(visit: Visit) -> Page {
 
 pub async fn erase(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
     if !fields.confirm.trim().eq_ignore_ascii_case("delete") {
-        return visit
-            .account(Err(Refused::invalid("invalid_request", "Nothing was deleted. Type “delete” to confirm.")))
-            .await;
+        return Err(Refused::invalid("invalid_request", "Nothing was deleted. Type “delete” to confirm.").into());
     }
-    match visit.app.personal_data.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await {
-        Ok(()) => html(pages::problem(&visit.site, "Deleted", "Your data has been deleted.".to_owned())),
-        Err(refused) => visit.account(Err(refused)).await,
-    }
+    visit.app.personal_data.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await?;
+    html(pages::problem(&visit.site, "Deleted", "Your data has been deleted.".to_owned()))
 }
 
 pub async fn admin(visit: Visit) -> Page {

@@ -1,62 +1,59 @@
 //! Asking, asking again, and stopping.
 
 use axum::{
-    extract::Path,
+    Extension,
+    extract::{Path, RawQuery},
     http::{HeaderMap, Method},
-    response::Html,
 };
 use serde::Deserialize;
 
-use super::{Page, Visit, fields::QuestionFields, html};
+use super::{Page, Visit, fields::QuestionFields, forms::Form, html, refusing};
 use crate::{
-    app::{Ask, Interruption, Place, Refused},
+    app::{Ask, Interruption, Place, Refused, Upload},
     domain::{AnswerId, Mode, Question},
-    server::{
-        body::{Filled, WithFiles},
-        error::Refusal,
-        guard,
-    },
-    ui::pages::home::{self, Draft, Purpose},
+    server::{body::Filled, guard},
+    ui::pages::home::{self, Prefilled, Purpose},
 };
 
 const RECENT_THREADS: usize = 4;
 
 impl Visit {
-    /// The home page, with `ask` in its form. A refused question comes back this way, so that nothing typed is lost.
-    pub(super) async fn home(&self, ask: &Ask, set_name: &str, refusal: Option<Refusal>) -> Page {
+    /// The home page, with `ask` in its form. `set_name` is that of a saved set that is being changed.
+    pub(super) async fn home(&self, ask: &Ask, set_name: &str) -> Page {
         let purpose = match &ask.place {
             Place::After(thread) => Purpose::FollowUp(thread),
             Place::InsteadOf(answer) => Purpose::Edit(answer),
             place => Purpose::New { is_private: *place == Place::Private, set_name },
         };
-        let error = refusal.as_ref().map(|refusal| refusal.problem.message.clone());
-        let draft = Draft { question: &ask.question, purpose, set: ask.set.as_deref().unwrap_or_default(), error };
+        let prefilled = Prefilled { question: &ask.question, purpose, set: ask.set.as_deref().unwrap_or_default() };
         let recent = self.app.threads.list(&self.user, "", i64::MAX, RECENT_THREADS).await?;
-        let page = home::page(&self.site, &self.setup().await, &self.choices().await?, draft, &recent);
-        match refusal {
-            Some(refusal) => Ok(refusal.with_body(Html(page))),
-            None => html(page),
-        }
+        html(home::page(&self.site, &self.setup().await, &self.choices().await?, prefilled, &recent))
     }
 
-    async fn start(&self, mut ask: Ask) -> Page {
-        match self.app.answers.ask(&self.user, ask.clone()).await {
-            Ok(run) if matches!(ask.place, Place::NewThread | Place::Private) => {
-                self.redirect(&format!("/threads/{}", run.thread))
-            }
-            Ok(run) => self.to_turn(&run.thread, &run.id),
-            Err(refused) => {
-                // The thread can take no more, but the question can still start one.
-                if let (
-                    Place::After(_) | Place::InsteadOf(_),
-                    Refused::NotFound(_) | Refused::Invalid { code: "thread_full", .. },
-                ) = (&ask.place, &refused)
-                {
-                    ask.place = if ask.place.is_private() { Place::Private } else { Place::NewThread };
-                }
-                self.home(&ask, "", Some(refused.into())).await
-            }
+    /// What the fields ask, with what they take from the thread.
+    pub(super) async fn ask_in(&self, fields: &QuestionFields) -> Result<Ask, Refused> {
+        let (mut ask, threads) = (fields.ask(), &self.app.threads);
+        if let Some(answer) = &fields.after {
+            let turn = threads.turn(&self.user, answer).await?;
+            ask.question = Question { text: ask.question.text, mode: Mode::Quick, ..turn.question };
+            ask.place = Place::After(turn.answer.thread);
         }
+        // The form starts with an earlier turn's controls, and a set that is chosen takes their place.
+        let earlier = match (&ask.set, &ask.place) {
+            (Some(_), Place::After(thread)) => threads.get(&self.user, thread).await?.turns.pop(),
+            (Some(_), Place::InsteadOf(answer)) => Some(threads.turn(&self.user, answer).await?),
+            _ => None,
+        };
+        if let Some(turn) = earlier {
+            ask.question.scope = ask.question.scope.changed_from(&turn.question.scope);
+        }
+        Ok(ask)
+    }
+
+    async fn start(&self, ask: Ask) -> Page {
+        let is_new = matches!(ask.place, Place::NewThread | Place::Private);
+        let run = self.app.answers.ask(&self.user, ask).await?;
+        if is_new { self.redirect(&format!("/threads/{}", run.thread)) } else { self.to_turn(&run.thread, &run.id) }
     }
 
     fn to_turn(&self, thread: &str, answer: &str) -> Page {
@@ -69,30 +66,32 @@ pub async fn home(visit: Visit, Filled(fields): Filled<QuestionFields>) -> Page 
     if let Some(name) = &fields.change {
         ask.question.scope = visit.app.preferences.saved_set(&visit.user, name).await?;
     }
-    visit.home(&ask, fields.change.as_deref().unwrap_or_default(), None).await
+    visit.home(&ask, fields.change.as_deref().unwrap_or_default()).await
 }
 
-pub async fn search(visit: Visit, method: Method, headers: HeaderMap, Filled(fields): Filled<QuestionFields>) -> Page {
-    let ask = fields.ask();
+pub async fn search(visit: Visit, method: Method, headers: HeaderMap, RawQuery(query): RawQuery) -> Page {
+    let query = query.unwrap_or_default();
+    let ask = Filled::<QuestionFields>::parse(query.as_bytes())?.ask();
     // A link on another site, or a browser's guess at what will be typed, must not spend searches and tokens.
     let is_unasked = guard::is_from_elsewhere(&headers, &visit.app.settings.server)
         || headers.contains_key("sec-purpose")
         || method == Method::HEAD;
     if is_unasked || ask.question.text.trim().is_empty() {
-        visit.home(&ask, "", None).await
-    } else {
-        visit.start(ask).await
+        return visit.home(&ask, "").await;
+    }
+    let form = Form { path: "/answers".to_owned(), fields: Filled::parse(query.as_bytes())?, files: Vec::new() };
+    match visit.start(ask).await {
+        Err(refusal) => refusing::in_place(visit, form, refusal).await,
+        started => started,
     }
 }
 
-pub async fn ask(visit: Visit, form: WithFiles<QuestionFields>) -> Page {
-    let mut ask = Ask { files: form.files, ..form.fields.ask() };
-    if let Some(answer) = &form.fields.after {
-        let turn = visit.app.threads.turn(&visit.user, answer).await?;
-        ask.question = Question { text: ask.question.text, mode: Mode::Quick, without: Vec::new(), ..turn.question };
-        ask.place = Place::After(turn.answer.thread);
-    }
-    visit.start(ask).await
+pub async fn ask(
+    visit: Visit,
+    Extension(files): Extension<Vec<Upload>>,
+    Filled(fields): Filled<QuestionFields>,
+) -> Page {
+    visit.start(Ask { files, ..visit.ask_in(&fields).await? }).await
 }
 
 #[derive(Deserialize)]

@@ -1,24 +1,23 @@
 //! Managing collections, and reading their documents.
 
 use axum::{
+    Extension,
     extract::{Path, RawQuery},
     http::header,
-    response::{Html, IntoResponse},
+    response::IntoResponse,
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
+use tokio::task::block_in_place;
 
-use super::{Page, Visit, html, rendered};
+use super::{Page, Visit, html};
 use crate::{
-    app::NewCollection,
-    domain::CollectionId,
-    pipeline::document_url,
-    server::{
-        body::{Filled, NoFields, WithFiles},
-        error::Refusal,
-    },
+    app::{NewCollection, Upload},
+    cpu,
+    domain::{CollectionId, links::document_url},
+    server::body::Filled,
     ui::pages::{
-        collections::{self, Draft, Listing},
+        collections::{self, Listing},
         reader,
     },
 };
@@ -37,21 +36,15 @@ pub struct Fields {
 }
 
 impl Visit {
-    async fn collections(&self, fields: Fields, error: Option<String>) -> Result<String, Refusal> {
+    pub(super) async fn collections(&self) -> Page {
         let mut all = Vec::new();
         for collection in self.app.collections.list(&self.user).await? {
             all.push((self.app.collections.totals(&collection).await?, collection));
         }
-        let draft = Draft {
-            name: fields.name,
-            folder: self.user.is_admin.then_some(fields.folder),
-            local_only: fields.local_only.is_some(),
-            error,
-        };
-        Ok(collections::list(&self.site, &all, draft))
+        html(collections::list(&self.site, &all, self.user.is_admin))
     }
 
-    async fn collection(&self, id: &CollectionId, skip: usize, errors: Vec<String>) -> Page {
+    pub(super) async fn collection(&self, id: &CollectionId, skip: usize, errors: Vec<String>) -> Page {
         let collection = self.app.collections.get(&self.user, id).await?;
         let mut documents = self.app.collections.documents(&self.user, id, skip, PAGE_SIZE + 1).await?;
         let more = (documents.len() > PAGE_SIZE).then_some(skip.saturating_add(PAGE_SIZE));
@@ -68,6 +61,7 @@ impl Visit {
                 .grantees(&self.user, &collection)
                 .await?
                 .filter(|_| self.app.settings.auth.has_sign_in() && collection.thread.is_none()),
+            empty_groups: self.app.collections.empty_groups(&self.user, id).await.unwrap_or_default(),
             may_change: collection.owner == self.user.id,
             collection,
             documents,
@@ -78,29 +72,20 @@ impl Visit {
 }
 
 pub async fn list(visit: Visit) -> Page {
-    html(visit.collections(Fields::default(), None).await?)
+    visit.collections().await
 }
 
 pub async fn create(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    let new = NewCollection {
-        name: fields.name.clone(),
-        folder: Some(fields.folder.clone()),
-        local_only: fields.local_only.is_some(),
-    };
-    match visit.app.collections.add(&visit.user, new).await.map_err(Refusal::from) {
-        Ok(collection) => visit.redirect(&format!("/collections/{}", collection.id)),
-        Err(refusal) => {
-            Ok(refusal.with_body(Html(visit.collections(fields, Some(refusal.problem.message.clone())).await?)))
-        }
-    }
+    let new = NewCollection { name: fields.name, folder: Some(fields.folder), local_only: fields.local_only.is_some() };
+    visit.redirect(&format!("/collections/{}", visit.app.collections.add(&visit.user, new).await?.id))
 }
 
 pub async fn show(visit: Visit, Path(id): Path<CollectionId>, Filled(fields): Filled<Fields>) -> Page {
     visit.collection(&id, fields.skip, Vec::new()).await
 }
 
-pub async fn upload(visit: Visit, Path(id): Path<CollectionId>, form: WithFiles<NoFields>) -> Page {
-    let outcomes = visit.app.collections.upload(&visit.user, &id, form.files).await?;
+pub async fn upload(visit: Visit, Path(id): Path<CollectionId>, Extension(files): Extension<Vec<Upload>>) -> Page {
+    let outcomes = visit.app.collections.upload(&visit.user, &id, files).await?;
     let errors =
         outcomes.into_iter().filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.error?)));
     visit.collection(&id, 0, errors.collect()).await
@@ -130,8 +115,22 @@ pub async fn delete(visit: Visit, Path(id): Path<CollectionId>) -> Page {
     visit.redirect("/collections")
 }
 
+#[derive(Deserialize)]
+pub struct Address {
+    id: CollectionId,
+    path: String,
+    /// Of the text that was cited.
+    hash: Option<String>,
+    /// The cited bytes, as `START-END`.
+    span: Option<String>,
+}
+
 /// The cleaned text. The file itself is only ever a download, so that none can run in ibid's origin.
-pub async fn document(visit: Visit, Path((id, path)): Path<(CollectionId, String)>, RawQuery(query): RawQuery) -> Page {
+pub async fn document(
+    visit: Visit,
+    Path(Address { id, path, hash, span }): Path<Address>,
+    RawQuery(query): RawQuery,
+) -> Page {
     if query.as_deref() == Some("original") {
         let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
         let headers = [
@@ -141,6 +140,11 @@ pub async fn document(visit: Visit, Path((id, path)): Path<(CollectionId, String
         ];
         return Ok((headers, visit.app.collections.original(&visit.user, &id, &path).await?).into_response());
     }
-    let document = visit.app.collections.document(&visit.user, &id, &path).await?;
-    html(rendered(move || reader::document(&visit.site, &path, &document.page)).await)
+    let (page, version) = cpu::apart(visit.app.collections.as_read(&visit.user, &id, &path, hash.as_deref())).await?;
+    let span = span.and_then(|span| {
+        let (start, end) = span.split_once('-')?;
+        Some(start.parse().ok()?..end.parse().ok()?).filter(|span| page.text.get(span.clone()).is_some())
+    });
+    let url = document_url(&visit.site.base, &id, &path);
+    html(block_in_place(|| reader::document(&visit.site, (&path, &url), &page, version, span)))
 }

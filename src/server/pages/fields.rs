@@ -30,6 +30,8 @@ pub struct QuestionFields {
     pub set_name: String,
     /// A saved set whose controls should fill the form.
     pub change: Option<String>,
+    /// The name of another set that the person has agreed to replace.
+    pub replace: Option<String>,
 }
 
 impl QuestionFields {

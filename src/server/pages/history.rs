@@ -16,16 +16,8 @@ pub struct Listing {
     before: Option<i64>,
 }
 
-pub async fn list(visit: Visit, Filled(Listing { q, before }): Filled<Listing>) -> Page {
-    let mut threads = visit.app.threads.list(&visit.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
-    let address = |before: Option<i64>| {
-        let mut query = Serializer::new(String::new());
-        query.append_pair("q", &q).extend_pairs(before.map(|before| ("before", before.to_string())));
-        format!("{}/history?{}", visit.site.base, query.finish())
-    };
-    let older = (threads.len() > PAGE_SIZE).then(|| address(Some(threads[PAGE_SIZE - 1].updated.as_microsecond())));
-    threads.truncate(PAGE_SIZE);
-    html(history::page(&visit.site, q.trim(), &threads, &address(before), older))
+pub async fn list(visit: Visit, Filled(listing): Filled<Listing>) -> Page {
+    visit.history(listing).await
 }
 
 #[derive(Default, Deserialize)]
@@ -36,6 +28,18 @@ pub struct Change {
 }
 
 impl Visit {
+    pub(super) async fn history(&self, Listing { q, before }: Listing) -> Page {
+        let mut threads = self.app.threads.list(&self.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
+        let address = |before: Option<i64>| {
+            let mut query = Serializer::new(String::new());
+            query.append_pair("q", &q).extend_pairs(before.map(|before| ("before", before.to_string())));
+            format!("{}/history?{}", self.site.base, query.finish())
+        };
+        let older = (threads.len() > PAGE_SIZE).then(|| address(Some(threads[PAGE_SIZE - 1].updated.as_microsecond())));
+        threads.truncate(PAGE_SIZE);
+        html(history::page(&self.site, q.trim(), &threads, &address(before), older))
+    }
+
     /// Only to a page of ibid's own.
     fn go_back(&self, back: &str) -> Page {
         let is_own = |path: &&str| {

@@ -4,7 +4,9 @@ mod account;
 mod asking;
 mod collections;
 mod fields;
+mod forms;
 mod history;
+mod refusing;
 mod settings;
 mod threads;
 
@@ -19,6 +21,8 @@ use axum::{
     routing::{get, post},
 };
 use serde_json::json;
+
+pub use forms::Forms;
 
 use super::{Server, Shared, api, assets, auth, error::Refusal, guard};
 use crate::{
@@ -61,7 +65,6 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/account/export", get(account::export))
         .route("/account/delete", post(account::erase))
         .route("/admin", get(account::admin))
-        .merge(auth::router())
         .route("/setup", get(settings::setup))
         .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
         .route("/collections", get(collections::list).post(collections::create))
@@ -71,6 +74,10 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/collections/{id}/remove", post(collections::remove))
         .route("/collections/{id}/delete", post(collections::delete))
         .route("/documents/{id}/{*path}", get(collections::document))
+        .route("/cited/{hash}/{span}/documents/{id}/{*path}", get(collections::document))
+        .route("/resume", get(forms::resume))
+        .layer(middleware::from_fn_with_state(server.clone(), forms::with_forms))
+        .merge(auth::router())
         .route("/api", get(async |site: Site| Html(pages::reference::page(&site, &api::document(&site.base)))))
         .route("/api/openapi.json", get(async |site: Site| Json(api::document(&site.base))))
         .route("/opensearch.xml", get(opensearch))
@@ -95,7 +102,9 @@ impl FromRequestParts<Arc<Server>> for Site {
             has_bundle: assets::HAS_BUNDLE,
             is_url_configured: settings.public_url.is_some(),
             proof: guard::proof(&parts.headers).map(|proof| format!("?proof={proof}")).unwrap_or_default(),
-            keeps_private_threads: server.app.has_shared_database(),
+            once: crate::app::new_id(),
+            refill: None,
+            keeps_private_threads: server.app.is_on_postgres(),
         })
     }
 }
@@ -130,7 +139,7 @@ impl Visit {
                 .list(&self.user)
                 .await?
                 .into_iter()
-                .map(|each| (each.id.to_string(), each.name))
+                .map(|each| (each.id.to_string(), each.label()))
                 .collect(),
             sets: self.app.preferences.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
         })
@@ -177,11 +186,6 @@ async fn with_visitor_cookie(site: Site, mut request: Request, next: Next) -> Re
     }
     let cookie = auth::set_cookie(&site, guard::VISITOR, &secret, VISITOR_LIFETIME);
     (AppendHeaders([cookie]), next.run(request).await).into_response()
-}
-
-/// A long thread or page takes a while, which must not hold up other requests.
-async fn rendered<T: Send + 'static>(render: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(render).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 async fn opensearch(site: Site) -> impl IntoResponse {

@@ -1,12 +1,11 @@
 //! Standing instructions, saved sets, and the page on how the server is set up.
 
-use axum::response::Html;
 use serde::Deserialize;
 
 use super::{Page, Visit, fields::QuestionFields, html};
 use crate::{
     domain::{Focus, SavedSet, Scope},
-    server::{body::Filled, error::Refusal},
+    server::body::Filled,
     ui::pages::{
         home::{self, Setup},
         settings,
@@ -33,8 +32,14 @@ impl Visit {
         }
     }
 
-    async fn settings(&self, instructions: &str, saving: Option<Result<(), String>>) -> Result<String, Refusal> {
-        Ok(settings::page(&self.site, instructions, &self.app.preferences.saved_sets(&self.user).await?, saving))
+    pub(super) async fn settings(&self, is_saved: bool) -> Page {
+        let (preferences, user) = (&self.app.preferences, &self.user);
+        html(settings::page(
+            &self.site,
+            &preferences.instructions(user).await?,
+            &preferences.saved_sets(user).await?,
+            is_saved,
+        ))
     }
 }
 
@@ -43,17 +48,12 @@ pub async fn setup(visit: Visit) -> Page {
 }
 
 pub async fn show(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    html(visit.settings(&visit.app.preferences.instructions(&visit.user).await?, fields.saved.map(|_| Ok(()))).await?)
+    visit.settings(fields.saved.is_some()).await
 }
 
 pub async fn save(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    match visit.app.preferences.set_instructions(&visit.user, &fields.instructions).await.map_err(Refusal::from) {
-        Ok(()) => visit.redirect("/settings?saved"),
-        Err(refusal) => {
-            let page = visit.settings(&fields.instructions, Some(Err(refusal.problem.message.clone()))).await?;
-            Ok(refusal.with_body(Html(page)))
-        }
-    }
+    visit.app.preferences.set_instructions(&visit.user, &fields.instructions).await?;
+    visit.redirect("/settings?saved")
 }
 
 /// Comes back to the form, with the question still in it and the new set chosen.
@@ -64,13 +64,11 @@ pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> P
         scope.add(visit.app.preferences.saved_set(&visit.user, name).await?);
     }
     let set = SavedSet { name: fields.set_name.clone(), scope };
-    match visit.app.preferences.save_set(&visit.user, set, fields.change.as_ref() == Some(&fields.set_name)).await {
-        Ok(name) => {
-            (ask.set, ask.question.scope) = (Some(name), Scope::default());
-            visit.home(&ask, "", None).await
-        }
-        Err(refused) => visit.home(&ask, &fields.set_name, Some(refused.into())).await,
-    }
+    let agreed = fields.replace.as_deref().filter(|name| *name == fields.set_name);
+    let replaced: Vec<&str> = fields.change.as_deref().into_iter().chain(agreed).collect();
+    ask.set = Some(visit.app.preferences.save_set(&visit.user, set, &replaced).await?);
+    ask.question.scope = Scope::default();
+    visit.home(&ask, "").await
 }
 
 pub async fn delete_set(visit: Visit, Filled(fields): Filled<Fields>) -> Page {

@@ -1,6 +1,10 @@
 //! Reading a thread, by its own address or by a share link: the page, its exports and its sources.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Router,
@@ -12,23 +16,23 @@ use axum::{
 };
 use futures::StreamExt;
 use serde::Deserialize;
+use tokio::task::block_in_place;
 
-use super::{Page, Visit, html, rendered};
+use super::{Page, Visit, html};
 use crate::{
     app::{self, Refused},
     domain::{Answer, AnswerId, Collection, Id, Source, Status, Thread, ThreadId, Turn},
     export::Format,
     server::{Server, UNBUFFERED, error::Refusal},
     text::terms,
-    ui::pages::{
-        Site, reader,
-        stream::StreamedPage,
-        thread::{self, View},
-    },
+    ui::pages::{Site, View, reader, stream::StreamedPage, thread},
 };
 
 /// Proxies close a response that is silent for long, and a local model can be.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// All the text is laid out for each batch of events, so a long answer gets fewer batches and this share of a core.
+const RENDERING_SHARE: u32 = 10;
+const FREE_RENDERING: Duration = Duration::from_millis(1);
 const NAMED_FILES: usize = 10;
 const BLANK_ICON: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 14 14"><circle cx="7" cy="7" r="5" fill="none" stroke="#8a887f" stroke-width="1.5"/></svg>"##;
 
@@ -72,10 +76,44 @@ impl FromRequestParts<Arc<Server>> for Reading {
 impl Visit {
     async fn view(&self, thread: &ThreadId) -> Result<View, Refusal> {
         let root = format!("{}/threads/{thread}", self.site.base);
-        let attached = self.app.collections.attached(&self.user, thread, NAMED_FILES).await?;
+        let (mut attached, count) = self.app.collections.attached(&self.user, thread, NAMED_FILES).await?;
+        attached.extend((count > attached.len()).then(|| format!("and {} more", count - attached.len())));
         let link = format!("{}/collections/{}", self.site.base, Collection::of_attachments(thread));
         let attached = (!attached.is_empty()).then(|| (attached.join(", "), link));
         Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?), attached })
+    }
+
+    /// The last answer that is being written is streamed, and any others are shown as far as they have come.
+    pub(super) async fn thread(&self, id: &ThreadId) -> Page {
+        let (mut thread, view) = (self.app.threads.get(&self.user, id).await?, self.view(id).await?);
+        let is_running = |turn: &Turn| turn.answer.status == Status::Running;
+        let open = thread.versions().map(|(turn, _)| turn).filter(|turn| is_running(turn)).last().cloned();
+        for turn in thread.turns.iter_mut().filter(|turn| is_running(turn)) {
+            turn.answer = self.app.answers.follow(&self.user, &turn.answer.id).await?.answer();
+        }
+        let Some(turn) = open else { return html(block_in_place(|| thread::page(&view, &thread))) };
+        let mut batches = self.app.answers.follow(&self.user, &turn.answer.id).await?.batches().boxed();
+        let (load, mut takeovers) = (app::new_id(), self.server.takeovers.subscribe());
+        let (mut page, opening) = block_in_place(|| StreamedPage::begin(view, &thread, turn, &load));
+        let chunks = async_stream::stream! {
+            yield opening;
+            loop {
+                tokio::select! {
+                    events = batches.next() => {
+                        let (Some(events), started) = (events, Instant::now()) else { break };
+                        let (html, took) = block_in_place(|| (page.push(&events), started.elapsed()));
+                        yield html;
+                        if took > FREE_RENDERING {
+                            tokio::time::sleep(took * RENDERING_SHARE).await;
+                        }
+                    }
+                    taken = takeovers.recv() => if taken.as_ref() == Ok(&load) { break },
+                    () = tokio::time::sleep(KEEP_ALIVE) => yield "<!---->".to_owned(),
+                }
+            }
+            yield page.end();
+        };
+        Ok(([UNBUFFERED], Html(Body::from_stream(chunks.map(Ok::<_, Infallible>)))).into_response())
     }
 }
 
@@ -117,31 +155,11 @@ impl Reading {
 }
 
 async fn show(reading: Reading) -> Page {
+    if let Some(visit) = &reading.owner {
+        return visit.thread(&reading.address.thread).await;
+    }
     let (thread, view) = (reading.thread().await?, reading.view().await?);
-    let open =
-        thread.versions().map(|(turn, _)| turn).filter(|turn| turn.answer.status == Status::Running).last().cloned();
-    let Some((turn, visit)) = open.zip(reading.owner) else {
-        return html(rendered(move || thread::page(&view, &thread)).await);
-    };
-    let mut events = visit.app.answers.follow(&visit.user, &turn.answer.id).await?.events(0).boxed();
-    let (load, mut takeovers) = (app::new_id(), visit.server.takeovers.subscribe());
-    let named = load.clone();
-    let (mut page, opening) = rendered(move || StreamedPage::begin(view, &thread, turn, &named)).await;
-    let chunks = async_stream::stream! {
-        yield opening;
-        loop {
-            tokio::select! {
-                event = events.next() => match event {
-                    Some((_, event)) => yield page.push(&event),
-                    None => break,
-                },
-                taken = takeovers.recv() => if taken.as_ref() == Ok(&load) { break },
-                () = tokio::time::sleep(KEEP_ALIVE) => yield "<!---->".to_owned(),
-            }
-        }
-        yield page.end();
-    };
-    Ok(([UNBUFFERED], Html(Body::from_stream(chunks.map(Ok::<_, Infallible>)))).into_response())
+    html(block_in_place(|| thread::page(&view, &thread)))
 }
 
 pub async fn finished(visit: Visit, Path(id): Path<AnswerId>) -> Page {
@@ -151,7 +169,7 @@ pub async fn finished(visit: Visit, Path(id): Path<AnswerId>) -> Page {
         turn.answer = visit.app.answers.follow(&visit.user, &id).await?.answer();
     }
     let view = visit.view(&turn.answer.thread).await?;
-    html(rendered(move || thread::fragment(&view, &turn)).await)
+    html(block_in_place(|| thread::fragment(&view, &turn)))
 }
 
 pub async fn related(visit: Visit, Path(id): Path<AnswerId>) -> Page {
@@ -163,6 +181,8 @@ async fn export(reading: Reading) -> Page {
     let known = Format::ALL.into_iter().find(|(_, extension, ..)| *extension == reading.address.format);
     let ((format, extension, _, media_type), thread) =
         (known.ok_or(Refused::NotFound("format"))?, reading.thread().await?);
+    // A file is read away from the server, so its links to documents must name the host.
+    let thread = if format == Format::Json { thread } else { thread.rebased(&reading.site.url) };
     let words = terms::words(&thread.title)
         .map(terms::folded)
         .filter(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric()));
@@ -171,13 +191,13 @@ async fn export(reading: Reading) -> Page {
         (header::CONTENT_TYPE, media_type.to_owned()),
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.{extension}\"")),
     ];
-    Ok((headers, rendered(move || format.write(&thread)).await).into_response())
+    Ok((headers, block_in_place(|| format.write(&thread))).into_response())
 }
 
 async fn source(reading: Reading) -> Page {
     let ((answer, source), view) = (reading.source().await?, reading.view().await?);
     let page = reading.server.app.threads.page_as_read(&answer, &source).await?;
-    html(rendered(move || reader::source(&view, &answer, &source, &page)).await)
+    html(block_in_place(|| reader::source(&view, &answer, &source, &page)))
 }
 
 async fn icon(reading: Reading) -> Page {

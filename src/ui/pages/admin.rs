@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Site, moment, plain_page};
+use super::{Html, Site, ToHtml, moment, plain_page};
 use crate::{
     domain::{Spending, User},
     metrics::Health,
@@ -31,34 +31,33 @@ pub fn page(site: &Site, people: &[Person], providers: &[(Health, String)]) -> S
                 <p class="hint">"As this process has seen them since it started."</p>
             </section>
         }
-        .into_any()
+        .html()
     })
 }
 
-fn table(headings: &[&'static str], rows: Vec<AnyView>) -> AnyView {
+fn table(headings: &[&'static str], rows: Vec<Html>) -> Html {
     let headings: Vec<_> = headings.iter().map(|heading| view! { <th>{*heading}</th> }).collect();
-    view! { <div class="prose"><table tabindex="0"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table></div> }.into_any()
+    view! { <div class="prose"><table tabindex="0"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table></div> }.html()
 }
 
-fn person(person: &Person) -> AnyView {
+fn person(person: &Person) -> Html {
     let marks = [(person.user.is_admin, "administrator"), (person.is_disabled, "disabled")]
         .into_iter()
         .filter_map(|(is, mark)| is.then_some(mark));
     let about = marks.chain(person.groups.iter().map(String::as_str)).collect::<Vec<_>>().join(", ");
     let figures = [person.today.questions, person.today.tokens, person.month.questions, person.month.tokens]
         .map(|figure| view! { <td>{figure}</td> });
-    view! { <tr><td>{person.user.name.clone()}<div class="byline">{about}</div></td>{figures}</tr> }.into_any()
+    view! { <tr><td>{person.user.name.clone()}<div class="byline">{about}</div></td>{figures}</tr> }.html()
 }
 
-fn provider((health, name): &(Health, String)) -> AnyView {
+fn provider((health, name): &(Health, String)) -> Html {
     let last = match health.last.clone() {
         Some((time, Some(failure))) => {
-            view! { <span class="failed">"Failed"</span>", "{moment(time)}<div class="byline">{failure}</div> }
-                .into_any()
+            view! { <span class="failed">"Failed"</span>", "{moment(time)}<div class="byline">{failure}</div> }.html()
         }
-        Some((time, None)) => view! { "Worked, "{moment(time)} }.into_any(),
-        None => "Not asked yet".into_any(),
+        Some((time, None)) => view! { "Worked, "{moment(time)} }.html(),
+        None => "Not asked yet".html(),
     };
     view! { <tr><td>{name.clone()}</td><td>{health.successes}</td><td>{health.failures}</td><td>{last}</td></tr> }
-        .into_any()
+        .html()
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Site, collections::ACCEPTED, hidden};
+use super::{Html, Site, ToHtml, collections::ACCEPTED, error_notice, form::Refill, hidden};
 use crate::domain::{Focus, Length, Mode, Question, Recency, Scope, Within};
 
 const ONE_LINE_BYTES: usize = 60;
@@ -27,34 +27,52 @@ pub enum Purpose<'a> {
     Edit(&'a str),
 }
 
+impl Purpose<'_> {
+    /// If this is the form that was refused.
+    pub(super) fn refill(self, site: &Site) -> Option<&Refill> {
+        let target = if let Self::FollowUp(id) | Self::Edit(id) = self { id } else { "" };
+        site.refill.as_deref().filter(|refill| refill.question.is_some() && refill.target == target)
+    }
+}
+
 /// `question` fills it in, and `set` is the saved set that starts out chosen.
-pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question: &Question, set: &str) -> AnyView {
+pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question: &Question, set: &str) -> Html {
+    let refill = purpose.refill(site);
+    let question = refill.and_then(|refill| refill.question.as_ref()).unwrap_or(question);
+    let set = refill.and_then(|refill| refill.field("set")).unwrap_or(set);
     let (label, placeholder, place) = match purpose {
-        Purpose::New { .. } => ("Question", "Ask anything, or paste a link", ().into_any()),
+        Purpose::New { .. } => ("Question", "Ask, or paste a link", ().html()),
         Purpose::FollowUp(thread) => ("Follow-up", "Ask a follow-up", hidden("thread", thread)),
         Purpose::Edit(answer) => ("Edited question", "", hidden("replaces", answer)),
     };
-    let is_new = matches!(purpose, Purpose::New { .. });
+    let has_focus = matches!(purpose, Purpose::New { .. }) || refill.is_some();
     let key = (!matches!(purpose, Purpose::Edit(_))).then_some("/");
     // Only in an input does Enter ask without scripts, so it is a text area only when the text needs one.
     let field = if question.text.contains('\n') || question.text.len() > ONE_LINE_BYTES {
-        view! { <textarea name="q" aria-label=label dir="auto" required autofocus=is_new data-key=key>{super::for_textarea(&question.text)}</textarea> }.into_any()
+        view! { <textarea name="q" aria-label=label dir="auto" required autofocus=has_focus data-key=key>{super::for_textarea(&question.text)}</textarea> }.html()
     } else {
         view! {
             <input type="text" name="q" value=question.text.clone() placeholder=placeholder aria-label=label dir="auto"
-                required autofocus=is_new autocomplete="off" enterkeyhint="search" data-key=key />
+                required autofocus=has_focus autocomplete="off" enterkeyhint="search" data-key=key />
         }
-        .into_any()
+        .html()
     };
     let text_box = view! { <div class="box">{field}<button>"Ask"</button></div> };
     let controls = controls(site, choices, purpose, question, set);
-    view! { <form class="ask" method="post" enctype="multipart/form-data" action=site.posting("/answers")>{place}{text_box.into_any()}{controls}</form> }
-        .into_any()
+    // The files come last, so that all the rest has arrived if they are refused.
+    view! {
+        {error_notice(refill.and_then(Refill::take_message))}
+        <form class="ask" method="post" enctype="multipart/form-data" action=site.posting("/answers")>
+            {site.once_field()}{place}{text_box.html()}{controls}{refill.map(Refill::held_files)}
+            <label class="attach">"Attach"<input type="file" name="files" multiple accept=ACCEPTED /><output></output></label>
+        </form>
+    }
+    .html()
 }
 
-fn controls(site: &Site, choices: &Choices, purpose: Purpose, question: &Question, set: &str) -> AnyView {
+fn controls(site: &Site, choices: &Choices, purpose: Purpose, question: &Question, set: &str) -> Html {
     let first = view! { <div class="controls">{choices.has_web.then(|| search(&question.scope))}{within(choices, &question.scope, purpose)}{saved_sets(choices, set)}</div> };
-    let saving = if let Purpose::New { set_name, .. } = purpose { saving(site, set_name) } else { ().into_any() };
+    let saving = if let Purpose::New { set_name, .. } = purpose { saving(site, set_name) } else { ().html() };
     let rest = view! {
         {choices.has_web.then(|| (sites(&question.scope), saving))}
         <div class="controls">{writing(choices, question)}</div>
@@ -62,34 +80,30 @@ fn controls(site: &Site, choices: &Choices, purpose: Purpose, question: &Questio
     // On the home page the first controls are in plain sight.
     let (within, focus, recency) = Default::default();
     let hidden = Question { scope: Scope { within, focus, recency, ..question.scope.clone() }, ..question.clone() };
-    let (summary, first, rest) = (
-        summary(if matches!(purpose, Purpose::New { .. }) { &hidden } else { question }),
-        first.into_any(),
-        rest.into_any(),
-    );
+    let (summary, first, rest) =
+        (summary(if matches!(purpose, Purpose::New { .. }) { &hidden } else { question }), first.html(), rest.html());
     match purpose {
         Purpose::New { is_private, set_name } => view! {
             {first}
-            {extras(question)}
+            {research(question)}
             <label class="tick"><input type="checkbox" name="private" checked=is_private />"Private"</label>
-            <details class="options" open={!set_name.is_empty()}><summary>{summary}</summary><div>{rest}</div></details>
+            <details class="options" open={!set_name.is_empty() || site.refill_of("/sets").is_some()}><summary>{summary}</summary><div>{rest}</div></details>
         }
-        .into_any(),
+        .html(),
         _ => {
-            view! { {extras(question)}<details class="options"><summary>{summary}</summary><div>{first}{rest}</div></details> }.into_any()
+            view! { {research(question)}<details class="options"><summary>{summary}</summary><div>{first}{rest}</div></details> }.html()
         }
     }
 }
 
-fn extras(question: &Question) -> AnyView {
+fn research(question: &Question) -> Html {
     view! {
         <label class="tick" title="Searches several times, and writes a report"><input type="checkbox" name="research" checked={question.mode == Mode::Research} />"Research"</label>
-        <label class="attach">"Attach"<input type="file" name="files" multiple accept=ACCEPTED /><output></output></label>
     }
-    .into_any()
+    .html()
 }
 
-fn within(choices: &Choices, scope: &Scope, purpose: Purpose) -> AnyView {
+fn within(choices: &Choices, scope: &Scope, purpose: Purpose) -> Html {
     let chosen = match scope.within {
         Within::Documents if !scope.collections.is_empty() => scope.collections.join(","),
         Within::Documents => "documents".to_owned(),
@@ -107,7 +121,7 @@ fn within(choices: &Choices, scope: &Scope, purpose: Purpose) -> AnyView {
         options.push((chosen.clone(), "the same collections".to_owned()));
     }
     let is_wanted = !(choices.collections.is_empty() && chosen.is_empty() && matches!(purpose, Purpose::New { .. }));
-    is_wanted.then(|| choice("within", "in", &chosen, options)).into_any()
+    is_wanted.then(|| choice("within", "in", &chosen, options)).html()
 }
 
 /// Names what is chosen, so that a closed panel hides no filter.
@@ -144,19 +158,19 @@ fn choice(
     label: &'static str,
     chosen: &str,
     options: impl IntoIterator<Item = (String, String)>,
-) -> AnyView {
+) -> Html {
     let options = options.into_iter().map(|(value, text)| {
         let selected = value == chosen;
         view! { <option value=value selected=selected>{text}</option> }
     });
-    view! { <label>{label}<select name=name>{options.collect::<Vec<_>>()}</select></label> }.into_any()
+    view! { <label>{label}<select name=name>{options.collect::<Vec<_>>()}</select></label> }.html()
 }
 
 fn named(name: impl ToString) -> (String, String) {
     (name.to_string(), name.to_string())
 }
 
-fn search(scope: &Scope) -> AnyView {
+fn search(scope: &Scope) -> Html {
     let periods = [Recency::Day, Recency::Week, Recency::Month, Recency::Year]
         .map(|period| (period.name().to_owned(), format!("the past {}", period.name())));
     let periods = [(String::new(), "any time".to_owned())].into_iter().chain(periods);
@@ -164,42 +178,46 @@ fn search(scope: &Scope) -> AnyView {
         choice("focus", "Search", scope.focus.name(), Focus::ALL.map(Focus::name).map(named)),
         choice("recency", "from", scope.recency.map_or("", Recency::name), periods),
     )
-        .into_any()
+        .html()
 }
 
-fn saved_sets(choices: &Choices, chosen: &str) -> AnyView {
+fn saved_sets(choices: &Choices, chosen: &str) -> Html {
     let sets = [(String::new(), "none".to_owned())].into_iter().chain(choices.sets.iter().map(named));
-    (!choices.sets.is_empty()).then(|| choice("set", "Saved set", chosen, sets)).into_any()
+    (!choices.sets.is_empty()).then(|| choice("set", "Saved set", chosen, sets)).html()
 }
 
-fn sites(scope: &Scope) -> AnyView {
+fn sites(scope: &Scope) -> Html {
     let field = |name: &'static str, label: &'static str, domains: &[String]| {
         view! {
             <label class="field">{label}
                 <input type="text" name=name value=domains.join(", ") placeholder="example.org, example.com" autocapitalize="off" spellcheck="false" />
             </label>
         }
-        .into_any()
+        .html()
     };
     (
         field("include", "Only these sites", &scope.include_domains),
         field("exclude", "Not these sites", &scope.exclude_domains),
     )
-        .into_any()
+        .html()
 }
 
-fn saving(site: &Site, name: &str) -> AnyView {
+/// `changed` names the set that is being changed, if one is.
+fn saving(site: &Site, changed: &str) -> Html {
+    let name = site.typed("/sets", "set_name", changed);
+    let was_warned = site.refill_of("/sets").is_some_and(|refill| refill.code == "name_taken");
     view! {
         <div class="row">
-            {hidden("change", name)}
-            <label class="field">"Save these as a set named"<input type="text" name="set_name" value=name.to_owned() autocomplete="off" data-submits="save-set" /></label>
+            {hidden("change", site.typed("/sets", "change", changed))}
+            {was_warned.then(|| hidden("replace", &name))}
+            <label class="field">"Save these as a set named"<input type="text" name="set_name" value=name.clone() autocomplete="off" data-submits="save-set" /></label>
             <button class="quiet" id="save-set" formaction=site.posting("/sets") formenctype="application/x-www-form-urlencoded" formnovalidate>"Save set"</button>
         </div>
     }
-    .into_any()
+    .html()
 }
 
-fn writing(choices: &Choices, question: &Question) -> AnyView {
+fn writing(choices: &Choices, question: &Question) -> Html {
     let lengths = [Length::Short, Length::Normal, Length::Detailed].map(Length::name).map(named);
     // The default has no value, so that a thread goes on working when the default changes.
     let models = choices
@@ -210,5 +228,5 @@ fn writing(choices: &Choices, question: &Question) -> AnyView {
     let models = models.chain([(Question::NO_MODEL.to_owned(), "none: quote the sources".to_owned())]);
     let model = (!choices.models.is_empty())
         .then(|| choice("model", "Model", question.model.as_deref().unwrap_or_default(), models));
-    (choice("length", "Length", question.length.name(), lengths), model).into_any()
+    (choice("length", "Length", question.length.name(), lengths), model).html()
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{action, counted, hidden, thread::View};
+use super::{Html, ToHtml, View, counted, hidden};
 use crate::{
     domain::{Answer, Origin, Quote, Source},
     text,
@@ -13,9 +13,9 @@ pub fn id(answer: &Answer) -> String {
     format!("evidence-{}", answer.id)
 }
 
-pub fn evidence(view: &View, answer: &Answer) -> AnyView {
+pub fn evidence(view: &View, answer: &Answer) -> Html {
     if answer.sources.is_empty() {
-        return ().into_any();
+        return ().html();
     }
     let (cited, others): (Vec<_>, Vec<_>) = answer.sources.iter().partition(|each| answer.cites(each.n));
     let sources: Vec<_> = cited.into_iter().chain(others).map(|each| source(view, answer, each)).collect();
@@ -31,23 +31,19 @@ pub fn evidence(view: &View, answer: &Answer) -> AnyView {
             </div>
         </div>
     }
-    .into_any()
+    .html()
 }
 
-fn source(view: &View, answer: &Answer, source: &Source) -> AnyView {
+fn source(view: &View, answer: &Answer, source: &Source) -> Html {
     let root = format!("{}/answers/{}/sources/{}", view.root, answer.id, source.n);
     let (cited, given): (Vec<&Quote>, _) = source.passages.iter().partition(|passage| answer.quotes(passage));
     let passages = |quotes: &[&Quote]| quotes.iter().map(|quote| passage(&root, quote)).collect::<Vec<_>>();
     let more = (!given.is_empty()).then(|| {
         let summary = format!("{} considered", counted(given.len(), "passage"));
-        view! { <details><summary>{summary}</summary>{passages(&given)}</details> }.into_any()
+        view! { <details><summary>{summary}</summary>{passages(&given)}</details> }.html()
     });
     let without = view.choices.is_some().then(|| {
-        action(
-            view.site.posting(&format!("/answers/{}/retry", answer.id)),
-            "Answer without it",
-            hidden("without", source.n),
-        )
+        view.site.action(&format!("/answers/{}/retry", answer.id), "Answer without it", hidden("without", source.n))
     });
     let first = source.passages.first().map(|quote| format!("#at-{}", quote.span[0])).unwrap_or_default();
     view! {
@@ -58,22 +54,22 @@ fn source(view: &View, answer: &Answer, source: &Source) -> AnyView {
             <div class="tools"><a class="quiet" href=format!("{root}{first}") data-reader>"Page as it was read"</a>{without}</div>
         </li>
     }
-    .into_any()
+    .html()
 }
 
-fn heading(root: &str, source: &Source) -> AnyView {
+fn heading(root: &str, source: &Source) -> Html {
     let link = source.passages.first().map_or(&source.url, |passage| &passage.link).clone();
     let icon = (source.origin != Origin::Document)
         .then(|| view! { <img src=format!("{root}/icon") alt="" width="14" height="14" loading="lazy" /> });
-    let undated = source.published.is_none().then_some(" · undated");
+    let undated = source.date().is_none().then_some(" · undated");
     view! {
         <h3><span class="number">{source.n}</span><a href=link target="_blank" rel="noopener noreferrer" dir="auto">{source.title.clone()}</a></h3>
         <p class="byline">{icon}{byline(source)}{undated}</p>
         <p class="address">{format!("{}, read on {}", source.url, text::first_chars(&source.fetched, 10))}</p>
     }
-    .into_any()
+    .html()
 }
 
-fn passage(root: &str, quote: &Quote) -> AnyView {
-    view! { <a class="passage" href=format!("{root}#at-{}", quote.span[0]) data-reader dir="auto">{quote.text.clone()}</a> }.into_any()
+fn passage(root: &str, quote: &Quote) -> Html {
+    view! { <a class="passage" href=format!("{root}#at-{}", quote.span[0]) data-reader dir="auto">{quote.text.clone()}</a> }.html()
 }

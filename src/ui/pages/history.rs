@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Site, action, counted, hidden, menu, moment, plain_page};
+use super::{Html, Site, ToHtml, counted, hidden, menu, moment, plain_page};
 use crate::domain::ThreadSummary;
 
 /// `older` is the address of the next page, and `own` that of this one.
@@ -10,7 +10,7 @@ pub fn page(site: &Site, search: &str, threads: &[ThreadSummary], own: &str, old
     plain_page(site, "History", || {
         let items = threads.iter().map(|thread| {
             let forms = (renaming(site, &thread.id, &thread.title, own), deleting(site, &thread.id, own));
-            view! { <li><div>{link(site, thread)}</div><div class="tools">{forms}</div></li> }.into_any()
+            view! { <li><div>{link(site, thread)}</div><div class="tools">{forms}</div></li> }.html()
         });
         let nothing = if search.is_empty() {
             "There are no threads yet. Ask a question."
@@ -26,38 +26,37 @@ pub fn page(site: &Site, search: &str, threads: &[ThreadSummary], own: &str, old
             <ul class="threads">{items.collect::<Vec<_>>()}</ul>
             {older.map(|url| view! { <p><a href=url>"Older threads"</a></p> })}
         }
-        .into_any()
+        .html()
     })
 }
 
-pub(super) fn links(site: &Site, threads: &[ThreadSummary]) -> AnyView {
+pub(super) fn links(site: &Site, threads: &[ThreadSummary]) -> Html {
     let items = threads.iter().map(|thread| view! { <li><div>{link(site, thread)}</div></li> });
-    view! { <ul class="threads">{items.collect::<Vec<_>>()}</ul> }.into_any()
+    view! { <ul class="threads">{items.collect::<Vec<_>>()}</ul> }.html()
 }
 
-fn link(site: &Site, thread: &ThreadSummary) -> AnyView {
+fn link(site: &Site, thread: &ThreadSummary) -> Html {
     let facts =
         format!(" · {}{}", counted(thread.questions, "question"), if thread.is_shared { " · shared" } else { "" });
     view! {
         <a href=format!("{}/threads/{}", site.base, thread.id) dir="auto">{thread.title.clone()}</a>
         <p class="byline">{moment(thread.updated)}{facts}</p>
     }
-    .into_any()
+    .html()
 }
 
 /// `back` is the page to return to.
-pub(super) fn renaming(site: &Site, id: &str, title: &str, back: &str) -> AnyView {
-    let form = view! {
-        <form class="row" method="post" action=site.posting(&format!("/threads/{id}/rename"))>
-            {hidden("back", back)}
-            <label class="field">"Title"<input type="text" name="title" value=title.to_owned() required maxlength="200" dir="auto" /></label>
-            <button class="quiet">"Save"</button>
-        </form>
+pub(super) fn renaming(site: &Site, id: &str, title: &str, back: &str) -> Html {
+    let path = format!("/threads/{id}/rename");
+    let fields = view! {
+        {hidden("back", back)}
+        <label class="field">"Title"<input type="text" name="title" value=site.typed(&path, "title", title) required maxlength="200" dir="auto" /></label>
+        <button class="quiet">"Save"</button>
     };
-    menu("Rename", form.into_any())
+    site.form_menu("Rename", &path, "row", fields.html())
 }
 
-pub(super) fn deleting(site: &Site, id: &str, back: &str) -> AnyView {
-    let form = action(site.posting(&format!("/threads/{id}/delete")), "Delete for good", hidden("back", back));
-    menu("Delete", view! { <p>"This deletes the thread, its evidence and its share link."</p>{form} }.into_any())
+pub(super) fn deleting(site: &Site, id: &str, back: &str) -> Html {
+    let form = site.action(&format!("/threads/{id}/delete"), "Delete for good", hidden("back", back));
+    menu("Delete", view! { <p>"This deletes the thread, its evidence and its share link."</p>{form} }.html())
 }

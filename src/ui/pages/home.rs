@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 pub use super::controls::Purpose;
-use super::{Choices, Site, controls::question_form, error_notice, frame, history, masthead, plain_page};
+use super::{Choices, Html, Site, ToHtml, controls::question_form, frame, history, masthead, plain_page};
 use crate::domain::{Focus, Question, ThreadSummary};
 
 const LOCAL_MODEL: &str =
@@ -21,21 +21,19 @@ pub struct Setup {
 }
 
 /// What stands in the form.
-pub struct Draft<'a> {
+pub struct Prefilled<'a> {
     pub question: &'a Question,
     pub purpose: Purpose<'a>,
     pub set: &'a str,
-    /// Why it was not taken.
-    pub error: Option<String>,
 }
 
-pub fn page(site: &Site, setup: &Setup, choices: &Choices, draft: Draft, recent: &[ThreadSummary]) -> String {
+pub fn page(site: &Site, setup: &Setup, choices: &Choices, prefilled: Prefilled, recent: &[ThreadSummary]) -> String {
     frame(site, "", "home", || {
         let below = match recent {
             [] => view! { <section class="below"><h2>"How this ibid is set up"</h2>{overview(site, setup)}</section> }
-                .into_any(),
+                .html(),
             _ => view! { <section class="below"><h2>"Recent threads"</h2>{history::links(site, recent)}</section> }
-                .into_any(),
+                .html(),
         };
         let footer = (!recent.is_empty()).then(|| {
             view! {
@@ -43,33 +41,32 @@ pub fn page(site: &Site, setup: &Setup, choices: &Choices, draft: Draft, recent:
                     <p>{where_queries_go(setup)}" "{who_writes(setup)}" "<a href=format!("{}/setup", site.base)>"Setup"</a></p>
                 </footer>
             }
-            .into_any()
+            .html()
         });
         view! {
             {masthead(site)}
             <main>
                 <h1 class="wordmark">"ibid"<span>"."</span></h1>
                 <p class="tagline">"Answers you can check, down to the words."</p>
-                {question_form(site, choices, draft.purpose, draft.question, draft.set)}
-                {error_notice(draft.error)}
+                {question_form(site, choices, prefilled.purpose, prefilled.question, prefilled.set)}
                 {warning(setup)}
                 {below}
             </main>
             {footer}
         }
-        .into_any()
+        .html()
     })
 }
 
 pub fn setup(site: &Site, setup: &Setup) -> String {
-    plain_page(site, "Setup", || (warning(setup), overview(site, setup)).into_any())
+    plain_page(site, "Setup", || (warning(setup), overview(site, setup)).html())
 }
 
-fn warning(setup: &Setup) -> AnyView {
-    setup.warning.clone().map(|message| view! { <p class="notice">{message}</p> }).into_any()
+fn warning(setup: &Setup) -> Html {
+    setup.warning.clone().map(|message| view! { <p class="notice">{message}</p> }).html()
 }
 
-fn overview(site: &Site, setup: &Setup) -> AnyView {
+fn overview(site: &Site, setup: &Setup) -> Html {
     let adding = setup.models.is_none().then(|| {
         view! {
             <details>
@@ -79,7 +76,7 @@ fn overview(site: &Site, setup: &Setup) -> AnyView {
                 <p>"A hosted one also needs "<code>"IBID_LLM_KEY"</code>". Then "<code>"ibid doctor"</code>" tries each part."</p>
             </details>
         }
-        .into_any()
+        .html()
     });
     let private = match site.keeps_private_threads {
         true => " A private thread is never listed or backed up, and is deleted after an hour.",
@@ -96,7 +93,7 @@ fn overview(site: &Site, setup: &Setup) -> AnyView {
             <dt>"History"</dt><dd>{kept}{private}</dd>
         </dl>
     }
-    .into_any()
+    .html()
 }
 
 fn where_queries_go(setup: &Setup) -> String {

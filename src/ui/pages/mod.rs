@@ -5,6 +5,7 @@ pub mod admin;
 pub mod collections;
 mod controls;
 mod evidence;
+pub mod form;
 pub mod history;
 pub mod home;
 mod outcome;
@@ -14,10 +15,12 @@ pub mod settings;
 pub mod stream;
 pub mod thread;
 mod trail;
+mod view;
 
 use leptos::prelude::*;
 
 pub use controls::Choices;
+pub use view::View;
 
 const SHORTCUTS: [(&str, &str); 8] = [
     ("/", "Go to the question box"),
@@ -45,6 +48,9 @@ pub struct Site {
     pub is_url_configured: bool,
     /// A query that shows a form to be ibid's own. Empty where the browser shows that itself.
     pub proof: String,
+    /// Names this load of the page.
+    pub once: String,
+    pub refill: Option<std::sync::Arc<form::Refill>>,
     /// Whether they pass through the database, as replicas need.
     pub keeps_private_threads: bool,
 }
@@ -56,21 +62,30 @@ impl Site {
             .filter(|path| path.starts_with('/'))
             .map_or_else(|| url.to_owned(), |path| format!("{}{path}", self.url))
     }
+}
 
-    /// The address to which a form posts.
-    fn posting(&self, path: &str) -> String {
-        format!("{}{path}{}", self.base, self.proof)
+/// A view that has been rendered. Unlike `AnyView` it needs no code for browsers, which is slow to compile.
+type Html = leptos::tachys::html::InertElement;
+
+trait ToHtml: RenderHtml {
+    fn html(self) -> Html {
+        Html::new(self.to_html())
     }
 }
+
+impl<V: RenderHtml> ToHtml for V {}
 
 fn render<V: IntoView>(view: impl FnOnce() -> V) -> String {
     Owner::new().with(|| view().into_view().to_html())
 }
 
-fn frame(site: &Site, title: &str, class: &'static str, content: impl FnOnce() -> AnyView) -> String {
+fn frame(site: &Site, title: &str, class: &'static str, content: impl FnOnce() -> Html) -> String {
     let title =
         if title.is_empty() { "ibid".to_owned() } else { format!("{} – ibid", crate::text::shortened(title, 80)) };
     let page = render(|| {
+        let content = content();
+        let refusal = site.refill.as_ref().and_then(|refill| refill.take_message());
+        let refusal = refusal.map(|message| view! { <p class="notice error unplaced" role="alert">{message}</p> });
         view! {
             <html lang="en">
                 <head>
@@ -81,14 +96,14 @@ fn frame(site: &Site, title: &str, class: &'static str, content: impl FnOnce() -
                     <title>{title}</title>
                     {head_links(site)}
                 </head>
-                <body class=class>{content()}</body>
+                <body class=class>{refusal}{content}</body>
             </html>
         }
     });
     format!("<!DOCTYPE html>{page}")
 }
 
-fn head_links(site: &Site) -> AnyView {
+fn head_links(site: &Site) -> Html {
     let Site { base, assets, .. } = site;
     // A script that is not `async` would wait for the end of a streamed page.
     view! {
@@ -98,14 +113,14 @@ fn head_links(site: &Site) -> AnyView {
         <link rel="search" type="application/opensearchdescription+xml" title="ibid" href=format!("{base}/opensearch.xml") />
         <script type="module" async src=format!("{assets}/page.js")></script>
     }
-    .into_any()
+    .html()
 }
 
-fn wordmark(site: &Site) -> AnyView {
-    view! { <a class="wordmark" href=format!("{}/", site.base)>"ibid"<span>"."</span></a> }.into_any()
+fn wordmark(site: &Site) -> Html {
+    view! { <a class="wordmark" href=format!("{}/", site.base)>"ibid"<span>"."</span></a> }.html()
 }
 
-fn masthead(site: &Site) -> AnyView {
+fn masthead(site: &Site) -> Html {
     let keys = SHORTCUTS.map(|(key, does)| view! { <dt><kbd>{key}</kbd></dt><dd>{does}</dd> });
     view! {
         <header class="masthead">
@@ -120,18 +135,18 @@ fn masthead(site: &Site) -> AnyView {
             <dl id="shortcuts" popover="auto">{keys}</dl>
         </header>
     }
-    .into_any()
+    .html()
 }
 
 /// A page with the masthead, a heading, and a column of content.
-fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> AnyView) -> String {
+fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> Html) -> String {
     frame(site, title, "reading", || {
-        view! { {masthead(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.into_any()
+        view! { {masthead(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.html()
     })
 }
 
-fn error_notice(message: Option<String>) -> AnyView {
-    message.map(|message| view! { <p class="notice error" role="alert">{message}</p> }).into_any()
+fn error_notice(message: Option<String>) -> Html {
+    message.map(|message| view! { <p class="notice error" role="alert">{message}</p> }).html()
 }
 
 /// The renderer leaves the content of that element unescaped.
@@ -139,17 +154,12 @@ fn for_textarea(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
-fn hidden(name: &'static str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+fn hidden(name: &'static str, value: impl ToString) -> Html {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.html()
 }
 
-/// A form that is only a button.
-fn action(url: String, label: &'static str, fields: AnyView) -> AnyView {
-    view! { <form method="post" action=url>{fields}<button class="quiet">{label}</button></form> }.into_any()
-}
-
-fn menu(label: &'static str, content: AnyView) -> AnyView {
-    view! { <details class="menu"><summary>{label}</summary><div>{content}</div></details> }.into_any()
+fn menu(label: &'static str, content: Html) -> Html {
+    view! { <details class="menu"><summary>{label}</summary><div>{content}</div></details> }.html()
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -157,12 +167,12 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The page's script turns it into the reader's own time.
-fn moment(time: jiff::Timestamp) -> AnyView {
-    view! { <time datetime=format!("{time:.0}")>{time.strftime("%Y-%m-%d %H:%M UTC").to_string()}</time> }.into_any()
+fn moment(time: jiff::Timestamp) -> Html {
+    view! { <time datetime=format!("{time:.0}")>{time.strftime("%Y-%m-%d %H:%M UTC").to_string()}</time> }.html()
 }
 
 pub fn problem(site: &Site, title: &'static str, message: String) -> String {
-    plain_page(site, title, || view! { <p class="notice">{message}</p> }.into_any())
+    plain_page(site, title, || view! { <p class="notice">{message}</p> }.html())
 }
 
 /// The manual's own page, so that its error rates stand in one place.
@@ -174,7 +184,6 @@ pub fn checker(site: &Site) -> String {
         pulldown_cmark::Parser::new_ext(manual, pulldown_cmark::Options::ENABLE_TABLES),
     );
     frame(site, "The checker", "reading", || {
-        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }
-            .into_any()
+        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
     })
 }

@@ -3,11 +3,9 @@
 use leptos::prelude::*;
 
 use super::{
-    action,
+    Html, ToHtml, View,
     controls::{Purpose, question_form},
-    error_notice, evidence, hidden,
-    thread::View,
-    trail,
+    error_notice, evidence, hidden, trail,
 };
 use crate::{
     domain::{Answer, Source, Status, Turn},
@@ -15,7 +13,7 @@ use crate::{
     ui::{answer::byline, verdict},
 };
 
-pub fn outcome(view: &View, turn: &Turn) -> AnyView {
+pub fn outcome(view: &View, turn: &Turn) -> Html {
     let answer = &turn.answer;
     let notices = answer.notices.iter().map(|notice| view! { <p class="notice">{notice.message.clone()}</p> });
     view! {
@@ -30,11 +28,11 @@ pub fn outcome(view: &View, turn: &Turn) -> AnyView {
             {evidence::evidence(view, answer)}
         </div>
     }
-    .into_any()
+    .html()
 }
 
-fn summary(answer: &Answer, base: &str) -> AnyView {
-    let Some(check) = &answer.check else { return ().into_any() };
+fn summary(answer: &Answer, base: &str) -> Html {
+    let Some(check) = &answer.check else { return ().html() };
     let disputes = answer.sentences.iter().filter_map(|sentence| verdict::dispute(answer, sentence));
     let disputes: Vec<_> = disputes.map(|dispute| view! { <div class="dispute">{dispute}</div> }).collect();
     let (is_flagged, is_clean) = (check.supported < check.checked, check.supported == check.checked + check.unchecked);
@@ -46,19 +44,19 @@ fn summary(answer: &Answer, base: &str) -> AnyView {
             </p>
         }
     });
-    view! { {disputes}{line} }.into_any()
+    view! { {disputes}{line} }.html()
 }
 
 /// Its buttons are in the flags' cards.
-fn repair(view: &View, answer: &Answer) -> AnyView {
+fn repair(view: &View, answer: &Answer) -> Html {
     let action = view.site.posting(&format!("/answers/{}/repair", answer.id));
     let is_flagged = answer.sentences.iter().any(|sentence| sentence.verdict.is_flag());
     is_flagged
-        .then(|| view! { <form class="repairing" id=verdict::repair_form(answer) method="post" action=action></form> })
-        .into_any()
+        .then(|| view! { <form class="repairing" id=verdict::repair_form(answer) method="post" action=action>{view.site.once_field()}</form> })
+        .html()
 }
 
-fn closest_passages(sources: &[Source]) -> AnyView {
+fn closest_passages(sources: &[Source]) -> Html {
     let passages = sources.iter().take(3).filter_map(|source| {
         let passage = source.passages.first()?;
         Some(view! {
@@ -70,10 +68,10 @@ fn closest_passages(sources: &[Source]) -> AnyView {
     });
     (!sources.is_empty())
         .then(|| view! { <section class="closest"><h2>"Closest pages"</h2>{passages.collect::<Vec<_>>()}</section> })
-        .into_any()
+        .html()
 }
 
-fn actions(view: &View, turn: &Turn) -> AnyView {
+fn actions(view: &View, turn: &Turn) -> Html {
     let answer = &turn.answer;
     let credit = match (answer.status, &answer.model) {
         (Status::Cancelled, _) => "Stopped.".to_owned(),
@@ -84,22 +82,22 @@ fn actions(view: &View, turn: &Turn) -> AnyView {
     let evidence = (!answer.sources.is_empty())
         .then(|| view! { <button class="quiet opens-sheet" data-key="e" popovertarget=evidence::id(answer)>"Evidence"</button> });
     let copy = (!answer.text.is_empty()).then(|| {
-        view! { <button class="quiet scripted" data-copy=markdown::answer(answer) data-key="c" title="As Markdown, with footnotes">"Copy"</button> }
+        view! { <button class="quiet scripted" data-copy=markdown::answer(&answer.clone().rebased(&view.site.url)) data-key="c" title="As Markdown, with footnotes">"Copy"</button> }
     });
     let again = view.choices.as_ref().map(|choices| {
-        let form = question_form(&view.site, choices, Purpose::Edit(&answer.id), &turn.question, "");
+        let editing = Purpose::Edit(&answer.id);
+        let form = question_form(&view.site, choices, editing, &turn.question, "");
         view! {
-            {action(view.site.posting(&format!("/answers/{}/retry", answer.id)), "Retry", ().into_any())}
-            <details class="menu edit"><summary>"Edit"</summary><div>{form}</div></details>
+            {view.site.action(&format!("/answers/{}/retry", answer.id), "Retry", ().html())}
+            <details class="menu edit" open=editing.refill(&view.site).is_some()><summary>"Edit"</summary><div>{form}</div></details>
         }
-        .into_any()
+        .html()
     });
-    view! { <div class="actions"><span>{credit}</span><div class="tools">{evidence}{copy}{again}</div></div> }
-        .into_any()
+    view! { <div class="actions"><span>{credit}</span><div class="tools">{evidence}{copy}{again}</div></div> }.html()
 }
 
 /// The page's script fetches the model's own suggestions from `data-pending`.
-pub fn related(view: &View, turn: &Turn) -> AnyView {
+pub fn related(view: &View, turn: &Turn) -> Html {
     let (site, answer) = (&view.site, &turn.answer);
     let pending = turn.awaits_suggestions().then(|| site.posting(&format!("/answers/{}/related", answer.id)));
     let questions: Vec<_> = answer
@@ -109,9 +107,10 @@ pub fn related(view: &View, turn: &Turn) -> AnyView {
         .collect();
     view! {
         <form class="related" method="post" action=site.posting("/answers") data-pending=pending>
+            {site.once_field()}
             {hidden("after", &answer.id)}
             {(!questions.is_empty()).then(|| view! { <h2>"Related"</h2>{questions} })}
         </form>
     }
-    .into_any()
+    .html()
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{Site, plain_page};
+use super::{Html, Site, ToHtml, plain_page};
 
 fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
@@ -23,7 +23,7 @@ pub fn page(site: &Site, document: &Value) -> String {
             .flat_map(|(path, methods)| entries(methods).map(move |(method, about)| operation(path, method, about)));
         let schemas = entries(&document["components"]["schemas"]).map(|(name, schema)| {
             view! { <h3 id=name.clone()>{name.clone()}</h3><p>{words(&schema["description"])}</p>{fields(schema)} }
-                .into_any()
+                .html()
         });
         view! {
             <div class="prose reference">
@@ -38,13 +38,13 @@ pub fn page(site: &Site, document: &Value) -> String {
                 {schemas.collect::<Vec<_>>()}
             </div>
         }
-        .into_any()
+        .html()
     })
 }
 
-fn operation(path: &str, method: &str, about: &Value) -> AnyView {
+fn operation(path: &str, method: &str, about: &Value) -> Html {
     let line = |label: String, schema: &Value, note: String| {
-        view! { <li>{label}": "{kind(schema)}" "<span class="hint">{note}</span></li> }.into_any()
+        view! { <li>{label}": "{kind(schema)}" "<span class="hint">{note}</span></li> }.html()
     };
     let parameters = items(&about["parameters"])
         .filter(|each| each["in"] != "path")
@@ -62,11 +62,11 @@ fn operation(path: &str, method: &str, about: &Value) -> AnyView {
         <p>{words(&about["summary"])}". "{words(&about["description"])}</p>
         <ul>{lines.collect::<Vec<_>>()}</ul>
     }
-    .into_any()
+    .html()
 }
 
 /// Those of an object, or of all the objects that it is made of.
-fn fields(schema: &Value) -> AnyView {
+fn fields(schema: &Value) -> Html {
     let parts = items(&schema["allOf"]).chain([schema]).filter(|part| part["allOf"].is_null()).map(|part| {
         let field = |(name, field): (&String, &Value)| {
             let note = [field]
@@ -74,30 +74,30 @@ fn fields(schema: &Value) -> AnyView {
                 .chain(items(&field["oneOf"]))
                 .map(|each| words(&each["description"]))
                 .collect::<String>();
-            view! { <li><code>{name.clone()}</code>" "{kind(field)}" "<span class="hint">{note}</span></li> }.into_any()
+            view! { <li><code>{name.clone()}</code>" "{kind(field)}" "<span class="hint">{note}</span></li> }.html()
         };
         match part["properties"].is_object() {
-            true => entries(&part["properties"]).map(field).collect::<Vec<_>>().into_any(),
-            false => view! { <li>{kind(part)}</li> }.into_any(),
+            true => entries(&part["properties"]).map(field).collect::<Vec<_>>().html(),
+            false => view! { <li>{kind(part)}</li> }.html(),
         }
     });
-    view! { <ul>{parts.collect::<Vec<_>>()}</ul> }.into_any()
+    view! { <ul>{parts.collect::<Vec<_>>()}</ul> }.html()
 }
 
-fn kind(schema: &Value) -> AnyView {
+fn kind(schema: &Value) -> Html {
     if let Some((_, name)) = schema["$ref"].as_str().and_then(|reference| reference.rsplit_once('/')) {
-        return view! { <a href=format!("#{name}")>{name.to_owned()}</a> }.into_any();
+        return view! { <a href=format!("#{name}")>{name.to_owned()}</a> }.html();
     }
     if !schema["items"].is_null() {
-        return ("list of ", kind(&schema["items"])).into_any();
+        return ("list of ", kind(&schema["items"])).html();
     }
-    let plain = items(&schema["enum"]).chain(items(&schema["type"])).map(|each| words(each).into_any());
-    let mut choices: Vec<AnyView> = items(&schema["oneOf"]).map(kind).chain(plain).collect();
-    choices.extend(choices.is_empty().then(|| words(&schema["type"]).into_any()));
+    let plain = items(&schema["enum"]).chain(items(&schema["type"])).map(|each| words(each).html());
+    let mut choices: Vec<Html> = items(&schema["oneOf"]).map(kind).chain(plain).collect();
+    choices.extend(choices.is_empty().then(|| words(&schema["type"]).html()));
     choices
         .into_iter()
         .enumerate()
         .map(|(at, choice)| (if at == 0 { "" } else { " or " }, choice))
         .collect::<Vec<_>>()
-        .into_any()
+        .html()
 }

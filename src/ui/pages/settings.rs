@@ -2,26 +2,20 @@
 
 use leptos::prelude::*;
 
-use super::{Site, action, controls, error_notice, hidden, plain_page};
+use super::{Html, Site, ToHtml, controls, hidden, plain_page};
 use crate::domain::SavedSet;
 
-/// `saving` is the outcome of the form that led here.
-pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<Result<(), String>>) -> String {
+pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], is_saved: bool) -> String {
     plain_page(site, "Settings", || {
-        let outcome = match saving {
-            Some(Ok(())) => view! { <span role="status">"Saved."</span> }.into_any(),
-            failure => error_notice(failure.and_then(Result::err)),
-        };
-        let form = view! {
-            <form class="stack" method="post" action=site.posting("/settings")>
-                <label class="field">"The model is given these with every question."
-                    <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{super::for_textarea(instructions)}</textarea>
-                </label>
-                <div class="row"><button>"Save"</button>{outcome}</div>
-            </form>
+        let path = "/settings";
+        let fields = view! {
+            <label class="field">"The model is given these with every question."
+                <textarea name="instructions" rows="4" dir="auto" placeholder="Use metric units. I am a nurse, so keep the clinical terms.">{super::for_textarea(&site.typed(path, "instructions", instructions))}</textarea>
+            </label>
+            <div class="row"><button>"Save"</button>{is_saved.then(|| view! { <span role="status">"Saved."</span> })}</div>
         };
         view! {
-            <section class="part"><h2>"Standing instructions"</h2>{form.into_any()}</section>
+            <section class="part"><h2>"Standing instructions"</h2>{site.form(path, "stack", fields.html())}</section>
             <section class="part"><h2>"Saved sets"</h2>{saved_sets(site, sets)}</section>
             <section class="part">
                 <h2>"You and this server"</h2>
@@ -30,24 +24,24 @@ pub fn page(site: &Site, instructions: &str, sets: &[SavedSet], saving: Option<R
                 <p><a href=format!("{}/api", site.base)>"API"</a>": the reference for programs."</p>
             </section>
         }
-        .into_any()
+        .html()
     })
 }
 
-fn saved_sets(site: &Site, sets: &[SavedSet]) -> AnyView {
+fn saved_sets(site: &Site, sets: &[SavedSet]) -> Html {
     let items = sets.iter().map(|set| {
         let change = format!("{}/?{}", site.base, url::form_urlencoded::Serializer::new(String::new()).append_pair("change", &set.name).finish());
         view! {
             <li>
                 <div><b dir="auto">{set.name.clone()}</b><p class="byline">{controls::described(&set.scope, usize::MAX).join(" · ")}</p></div>
-                <div class="tools"><a class="quiet" href=change>"Change"</a>{action(site.posting("/sets/delete"), "Delete", hidden("set", &set.name))}</div>
+                <div class="tools"><a class="quiet" href=change>"Change"</a>{site.action("/sets/delete", "Delete", hidden("set", &set.name))}</div>
             </li>
         }
-        .into_any()
+        .html()
     });
     view! {
         <p class="hint">"A set keeps a focus, a period and lists of sites under one name. Make one under Options on the home page."</p>
         <ul class="threads">{items.collect::<Vec<_>>()}</ul>
     }
-    .into_any()
+    .html()
 }

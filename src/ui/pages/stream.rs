@@ -1,22 +1,22 @@
 //! A running answer as HTML that only ever grows, for browsers without the island.
 //! What must disappear later, such as old progress lines, is hidden by the style sheet.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 
-use super::{
-    outcome, render,
-    thread::{self, View},
-};
+use super::{ToHtml, View, outcome, render, thread};
 use crate::{
     domain::{Event, Mode, Settled, Thread, Turn},
     ui::{
         answer,
         layout::{self, Block},
-        live::{LiveAnswer, STREAMED},
         prose,
     },
 };
 
+/// The id of the element that holds the streamed HTML.
+const STREAMED: &str = "streamed";
 const GAP: &str = "<slot></slot>";
 /// The style sheet hides the text before it.
 const RESET: &str = r#"<div class="reset"></div>"#;
@@ -36,15 +36,13 @@ impl StreamedPage {
     /// The page, and the HTML with which it begins.
     pub fn begin(view: View, thread: &Thread, turn: Turn, page: &str) -> (Self, String) {
         let (site, id) = (&view.site, &turn.answer.id);
-        let button = |wish| answer::wish_button(site.posting(&format!("/answers/{id}/{wish}")), wish, drop);
+        let button = |action| answer::action_button(site.posting(&format!("/answers/{id}/{action}")), action, drop);
         let whole = thread::with_live_turn(&view, thread, Some(id), || {
-            let island = site.has_bundle.then(|| {
-                view! {
-                    <LiveAnswer base=site.base.clone() id=id.to_string() page=page.to_owned() proof=site.proof.clone() />
-                    <script type="module" async src=format!("{}/boot.js", site.assets)></script>
-                }
-            });
-            view! { {island}<div class="answer" id=STREAMED>{button("stop")}{(turn.question.mode == Mode::Research).then(|| button("now"))}{leptos::html::slot()}</div> }.into_any()
+            let boot = site
+                .has_bundle
+                .then(|| view! { <script type="module" async src=format!("{}/boot.js", site.assets)></script> });
+            let island = (thread::island(site, id, STREAMED, page), boot);
+            view! { {island}<div class="answer" id=STREAMED>{button("stop")}{(turn.question.mode == Mode::Research).then(|| button("now"))}{leptos::html::slot()}</div> }.html()
         });
         let (opening, closing) = whole.rsplit_once(GAP).unwrap_or((&whole, ""));
         (
@@ -53,22 +51,39 @@ impl StreamedPage {
         )
     }
 
-    pub fn push(&mut self, event: &Event) -> String {
-        let (fresh, mut html) = (self.settled.apply(event), String::new());
+    /// Text that comes together is laid out once.
+    pub fn push(&mut self, events: &[Event]) -> String {
+        let is_text = |event: &Event| matches!(event, Event::Text { .. } | Event::Sentence(_));
+        let groups = events.chunk_by(|a, b| is_text(a) && is_text(b));
+        groups
+            .map(|group| {
+                let fresh = group.iter().map(|event| self.settled.apply(event)).reduce(|a, b| a.start..b.end);
+                self.text(fresh.unwrap_or_default()) + &self.around_text(&group[0])
+            })
+            .collect()
+    }
+
+    fn text(&mut self, fresh: Range<usize>) -> String {
+        let mut html = String::new();
         if !fresh.is_empty() {
             let answer = &self.settled.answer;
             let open = self.open.get_or_insert_with(|| {
                 html.push_str(r#"<div class="prose">"#);
                 Vec::new()
             });
-            for run in layout::runs(&answer.sentences, answer.model.is_some())
+            for segment in layout::segments(&answer.sentences, answer.model.is_some())
                 .iter()
-                .filter(|run| fresh.contains(&run.sentence))
+                .filter(|segment| fresh.contains(&segment.sentence))
             {
-                move_to(open, &run.blocks, &mut html);
-                html += &render(|| prose::run(answer, run));
+                move_to(open, &segment.blocks, &mut html);
+                html += &render(|| prose::segment(answer, segment));
             }
         }
+        html
+    }
+
+    fn around_text(&mut self, event: &Event) -> String {
+        let mut html = String::new();
         match event {
             Event::Progress(progress) if self.open.is_none() => html += &render(|| answer::progress(Some(progress))),
             Event::Plan { steps } if self.open.is_none() => html += &render(|| answer::plan(steps)),
@@ -81,7 +96,7 @@ impl StreamedPage {
                 if self.is_stale {
                     html = self.close_text()
                         + RESET
-                        + &render(|| view! { <div class="prose">{prose::prose(answer)}</div> }.into_any());
+                        + &render(|| view! { <div class="prose">{prose::prose(answer)}</div> }.html());
                 }
                 self.turn.answer = (**answer).clone();
                 html += &(self.close_text() + &render(|| outcome::outcome(&self.view, &self.turn)));

@@ -3,39 +3,24 @@
 use leptos::prelude::*;
 
 use super::{
-    Choices, Site, action,
+    Choices, Html, Site, ToHtml, View,
     controls::{Purpose, question_form},
     counted, frame, history, masthead, menu, moment, outcome, render, wordmark,
 };
 use crate::{
-    domain::{Id, Mode, Question, Status, Thread, Turn},
+    app,
+    domain::{Answer, Id, Mode, Question, Status, Thread, Turn},
     export::Format,
     text,
-    ui::{answer, prose::prose},
+    ui::{answer, live::LiveAnswer, prose::prose},
 };
 
-#[derive(Clone)]
-pub struct View {
-    pub site: Site,
-    /// The address of the thread, or of its share link.
-    pub root: String,
-    /// None for a reader who may change nothing.
-    pub choices: Option<Choices>,
-    /// The names of the attached files, and the address of their page.
-    pub attached: Option<(String, String)>,
-}
-
 pub fn page(view: &View, thread: &Thread) -> String {
-    with_live_turn(view, thread, None, || ().into_any())
+    with_live_turn(view, thread, None, || ().html())
 }
 
 /// `live` stands in for the answer with the id `live_id`.
-pub(super) fn with_live_turn(
-    view: &View,
-    thread: &Thread,
-    live_id: Option<&str>,
-    live: impl Fn() -> AnyView,
-) -> String {
+pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>, live: impl Fn() -> Html) -> String {
     frame(&view.site, &thread.title, "reading thread", || {
         let turns = thread.versions().map(|(turn, earlier)| {
             let body = if live_id == Some(&turn.answer.id) { live() } else { finished(view, turn) };
@@ -44,13 +29,13 @@ pub(super) fn with_live_turn(
         let turns: Vec<_> = turns.collect();
         let (top, follow_up) = match &view.choices {
             Some(choices) => (masthead(&view.site), follow_up(view, choices, thread)),
-            None => (view! { <header class="masthead">{wordmark(&view.site)}</header> }.into_any(), ().into_any()),
+            None => (view! { <header class="masthead">{wordmark(&view.site)}</header> }.html(), ().html()),
         };
         let nothing = thread
             .turns
             .is_empty()
             .then(|| view! { <h1 class="question">"No answer in this thread can be shown"</h1> });
-        view! { {top}<main>{bar(view, thread)}{nothing}{turns}{follow_up}</main> }.into_any()
+        view! { {top}<main>{bar(view, thread)}{nothing}{turns}{follow_up}</main> }.html()
     })
 }
 
@@ -63,7 +48,7 @@ pub fn related(view: &View, turn: &Turn) -> String {
     render(|| outcome::related(view, turn))
 }
 
-fn article(turn: &Turn, body: AnyView) -> AnyView {
+fn article(turn: &Turn, body: Html) -> Html {
     let question = &turn.question.text;
     view! {
         <article class="turn" id=turn.answer.id.to_string()>
@@ -71,13 +56,12 @@ fn article(turn: &Turn, body: AnyView) -> AnyView {
             {body}
         </article>
     }
-    .into_any()
+    .html()
 }
 
-fn finished(view: &View, turn: &Turn) -> AnyView {
+fn finished(view: &View, turn: &Turn) -> Html {
     if turn.answer.status == Status::Running {
-        return view! { <p class="notice">"This answer is still being written. Reload the page to see it."</p> }
-            .into_any();
+        return so_far(&view.site, &turn.answer);
     }
     view! {
         <div class="answer">
@@ -86,19 +70,38 @@ fn finished(view: &View, turn: &Turn) -> AnyView {
             {outcome::outcome(view, turn)}
         </div>
     }
-    .into_any()
+    .html()
 }
 
-fn versions(view: &View, earlier: &[Turn]) -> AnyView {
+/// An answer that is being written, above the one that the page streams. Its island takes over.
+fn so_far(site: &Site, answer: &Answer) -> Html {
+    let placeholder = format!("so-far-{}", answer.id);
+    view! {
+        {island(site, &answer.id, &placeholder, "")}
+        <div class="answer" id=placeholder>
+            {answer::source_cards(&answer.sources)}
+            <div class="prose">{prose(answer)}</div>
+            <p class="notice">"This answer is still being written. Reload the page to see the rest."</p>
+        </div>
+    }
+    .html()
+}
+
+pub(super) fn island(site: &Site, id: &str, placeholder: &str, page: &str) -> Html {
+    let island = || view! { <LiveAnswer base=site.base.clone() id=id.to_owned() placeholder=placeholder.to_owned() page=page.to_owned() proof=site.proof.clone() /> };
+    site.has_bundle.then(island).html()
+}
+
+fn versions(view: &View, earlier: &[Turn]) -> Html {
     let versions: Vec<_> = earlier.iter().map(|turn| article(turn, finished(view, turn))).collect();
     let summary = format!("{} of this answer", counted(earlier.len(), "earlier version"));
     (!earlier.is_empty())
         .then(|| view! { <details class="versions"><summary>{summary}</summary>{versions}</details> })
-        .into_any()
+        .html()
 }
 
 /// It starts with the last turn's controls.
-fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> AnyView {
+fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> Html {
     let last = thread.turns.last().map(|turn| turn.question.clone()).unwrap_or_default();
     let form = question_form(
         &view.site,
@@ -107,17 +110,17 @@ fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> AnyView {
         &Question { text: String::new(), mode: Mode::Quick, ..last },
         "",
     );
-    view! { <div class="follow-up">{form}</div> }.into_any()
+    view! { <div class="follow-up">{form}</div> }.html()
 }
 
-fn bar(view: &View, thread: &Thread) -> AnyView {
+fn bar(view: &View, thread: &Thread) -> Html {
     let (site, is_private) = (&view.site, thread.id.is_private());
-    let formats = Format::ALL.map(
-        |(_, extension, name, _)| view! { <a href=format!("{}/export/{extension}", view.root) download>{name}</a> },
-    );
+    let formats = Format::ALL.map(|(format, extension, name, _)| {
+        format.suits(thread).then(|| view! { <a href=format!("{}/export/{extension}", view.root) download>{name}</a> })
+    });
     let export = menu(
         "Export",
-        view! { {formats}<button class="link scripted" data-print>"Print, or save as PDF"</button> }.into_any(),
+        view! { {formats}<button class="link scripted" data-print>"Print, or save as PDF"</button> }.html(),
     );
     let kept = (view.choices.is_some() && !is_private)
         .then(|| (sharing(view, thread), history::renaming(site, &thread.id, &thread.title, &view.root)));
@@ -139,30 +142,29 @@ fn bar(view: &View, thread: &Thread) -> AnyView {
         _ => String::new(),
     };
     view! { <div class="bar"><p dir="auto">{label}" "{view.attached.clone().map(|(names, link)| view! { "Attached: "<a href=link>{names}</a> })}</p><div class="tools">{export}{kept}{deleting}</div></div> }
-        .into_any()
+        .html()
 }
 
-fn sharing(view: &View, thread: &Thread) -> AnyView {
-    let button = |path: &str, label| action(format!("{}/{path}{}", view.root, view.site.proof), label, ().into_any());
-    let withheld = thread
-        .best_versions()
-        .filter(|turn| !turn.is_public())
-        .map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50)));
+fn sharing(view: &View, thread: &Thread) -> Html {
+    let button = |path: &str, label| view.site.action(&format!("/threads/{}/{path}", thread.id), label, ().html());
+    let withheld =
+        app::withheld(thread).into_iter().map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50)));
     let withheld = Some(withheld.collect::<Vec<_>>().join(", ")).filter(|questions| !questions.is_empty());
     let withheld =
         withheld.map(|questions| view! { <p>"Answers that draw on your documents are left out: "{questions}</p> });
     let Some(share) = &thread.share else {
         let offer = "Anyone with the link can read this thread as it is now, with its evidence.";
-        return menu("Share", view! { <p>{offer}</p>{withheld}{button("share", "Make a link")} }.into_any());
+        return menu("Share", view! { <p>{offer}</p>{withheld}{button("share", "Make a link")} }.html());
     };
     let link = format!("{}/shared/{}", view.site.url, share.token);
+    let later = thread.turns.iter().any(|turn| turn.asked > share.until).then_some("Add the later answers");
     let update =
-        thread.turns.iter().any(|turn| turn.asked > share.until).then(|| button("share", "Add the later answers"));
+        later.or((share.title != thread.title).then_some("Show the new title")).map(|label| button("share", label));
     let content = view! {
         <label class="field" id="share">"Read-only link"<input type="text" readonly value=link.clone() data-path=(!view.site.is_url_configured).then(|| format!("{}/shared/{}", view.site.base, share.token)) /></label>
         <p>"It shows what was asked up to "{moment(share.until)}"."</p>
         {withheld}
         <div class="row"><button class="quiet scripted" data-copy=link>"Copy link"</button>{update}{button("unshare", "Revoke")}</div>
     };
-    menu("Shared", content.into_any())
+    menu("Shared", content.html())
 }

@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 
-use super::{controls, counted};
+use super::{Html, ToHtml, controls, counted};
 use crate::{
     domain::{Answer, Status, Turn},
     text,
 };
 
 /// It starts open when there is no answer to read.
-pub fn trail(turn: &Turn) -> AnyView {
+pub fn trail(turn: &Turn) -> Html {
     let answer = &turn.answer;
     let skipped = answer.skipped.iter().map(|skip| format!("{}: {}", skip.url, skip.reason));
     let summary = match answer.skipped.len() {
@@ -27,12 +27,12 @@ pub fn trail(turn: &Turn) -> AnyView {
             {timeline(answer)}
         </details>
     }
-    .into_any()
+    .html()
 }
 
-fn list(title: &'static str, lines: Vec<String>) -> AnyView {
+fn list(title: &'static str, lines: Vec<String>) -> Html {
     let items: Vec<_> = lines.into_iter().map(|line| view! { <li>{line}</li> }).collect();
-    (!items.is_empty()).then(|| view! { <h2>{title}</h2><ul>{items}</ul> }).into_any()
+    (!items.is_empty()).then(|| view! { <h2>{title}</h2><ul>{items}</ul> }).html()
 }
 
 fn searches(turn: &Turn) -> Vec<String> {
@@ -62,7 +62,7 @@ fn pages(answer: &Answer) -> Vec<String> {
     lines.collect()
 }
 
-fn scores(answer: &Answer) -> AnyView {
+fn scores(answer: &Answer) -> Html {
     let passages = answer.sources.iter().flat_map(|source| &source.passages);
     let mut scored: Vec<_> = passages.filter_map(|passage| Some((passage.score?, passage))).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -74,11 +74,11 @@ fn scores(answer: &Answer) -> AnyView {
         <p>"Each score is the estimated chance that the passage answers the question."</p>
         <table><thead><tr><th>"Score"</th><th>"Source"</th><th>"Passage"</th></tr></thead><tbody>{rows.collect::<Vec<_>>()}</tbody></table>
     };
-    (!scored.is_empty()).then(|| table.into_any()).into_any()
+    (!scored.is_empty()).then(|| table.html()).html()
 }
 
-fn timeline(answer: &Answer) -> AnyView {
-    let Some(total) = answer.timeline.last().map(|last| last.end_ms.max(1)) else { return ().into_any() };
+fn timeline(answer: &Answer) -> Html {
+    let Some(total) = answer.timeline.last().map(|last| last.end_ms.max(1)) else { return ().html() };
     let percent = |milliseconds: u64| format!("{:.1}%", (milliseconds as f64 * 100.0 / total as f64).max(0.3));
     let rows = answer.timeline.iter().map(|stage| {
         let length = stage.end_ms - stage.start_ms;
@@ -86,5 +86,5 @@ fn timeline(answer: &Answer) -> AnyView {
         view! { <tr><th scope="row">{stage.stage.clone()}</th><td>{format!("{:.2} s", length as f64 / 1000.0)}</td><td>{bar}</td></tr> }
     });
     view! { <h2>{format!("Timeline, {:.2} s in all", total as f64 / 1000.0)}</h2><table class="timeline">{rows.collect::<Vec<_>>()}</table> }
-        .into_any()
+        .html()
 }

@@ -35,6 +35,8 @@ pub struct Markers {
     code: Option<usize>,
     /// Inside one of ChatGPT's private-use citations.
     in_private: bool,
+    /// Since the last word.
+    cited: Vec<usize>,
 }
 
 /// What to do with the start of the held text. Each number is a length in bytes.
@@ -46,7 +48,7 @@ enum Step {
 
 impl Markers {
     pub fn new(sources: usize) -> Self {
-        Self { sources, held: String::new(), recent: String::new(), code: None, in_private: false }
+        Self { sources, held: String::new(), recent: String::new(), code: None, in_private: false, cited: Vec::new() }
     }
 
     pub fn push(&mut self, text: &str, is_last: bool) -> Vec<Part> {
@@ -61,6 +63,12 @@ impl Markers {
             for part in found {
                 self.recent.push_str(&part.markdown());
                 self.recent.drain(..self.recent.floor_char_boundary(self.recent.len().saturating_sub(32)));
+                match &part {
+                    Part::Cite(n) if self.cited.contains(n) => continue,
+                    Part::Cite(n) => self.cited.push(*n),
+                    Part::Text(text) if text != " " => self.cited.clear(),
+                    Part::Text(_) => {}
+                }
                 part.append_to(&mut parts);
             }
             rest = &rest[length..];

@@ -1,9 +1,12 @@
 //! Reads a chat model's reply as it streams.
 
+mod looping;
 mod markers;
 mod segmenter;
 mod source_list;
 mod thinking;
+
+pub use looping::Looping;
 
 use self::{
     markers::Markers,

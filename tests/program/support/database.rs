@@ -1,9 +1,12 @@
 //! Gives each data folder a PostgreSQL database of its own, and shows what either kind of store holds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+use tempfile::TempDir;
+
+use super::{Web, data_in, run};
 
 pub async fn postgres_for(data: &Path) -> String {
     let server = std::env::var("TEST_POSTGRES_URL").expect("TEST_POSTGRES_URL names a server; `./run test` sets it");
@@ -25,4 +28,30 @@ pub async fn stored_text(data: &Path) -> String {
     let mut connection = PgConnection::connect(&postgres_for(data).await).await.unwrap();
     let dump = sqlx::query_scalar("SELECT schema_to_xml('public', true, false, '')::text");
     dump.fetch_one(&mut connection).await.unwrap()
+}
+
+/// Makes a stored database the data folder's. Format 1 came before PostgreSQL, so it is moved there.
+pub async fn install_fixture(web: &Web, name: &str, data: &TempDir) -> PathBuf {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+    std::fs::copy(fixture.join("ibid.db"), data.path().join("ibid.db")).unwrap();
+    match std::fs::read_to_string(fixture.join("postgres.sql")) {
+        _ if !crate::ON_POSTGRES => {}
+        Ok(dump) => {
+            let mut connection = PgConnection::connect(&postgres_for(data.path()).await).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(dump)).execute(&mut connection).await.unwrap();
+        }
+        Err(_) => assert_eq!(run(web, &[data_in(data)], &["move-to-postgres"]).await.code, 0),
+    }
+    fixture
+}
+
+/// Changes the database behind the program's back.
+pub async fn alter(data: &Path, statement: &'static str) {
+    if crate::ON_POSTGRES {
+        let mut connection = PgConnection::connect(&postgres_for(data).await).await.unwrap();
+        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    } else {
+        let mut connection = SqliteConnection::connect(data.join("ibid.db").to_str().unwrap()).await.unwrap();
+        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    }
 }

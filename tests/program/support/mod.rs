@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub use database::stored_text;
+pub use database::{alter, install_fixture, stored_text};
 pub use program::{Ibid, command, run};
-pub use team::{PASSWORD, Team, add_user, data_in};
-pub use visitor::{Visitor, location, source_path, thread_path};
+pub use team::{PASSWORD, Team, add_user, data_in, session_in, sign_in, signed_in};
+pub use visitor::{Visitor, location, source_path, thread_path, value_of};
 pub use web::{Seen, Web, html, stream};
 
 pub const QUESTION: &str = "What causes the ocean tides?";

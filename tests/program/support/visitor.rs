@@ -117,6 +117,11 @@ impl Visitor {
         self.post(path).header("content-type", "application/x-www-form-urlencoded").body(body).send().await.unwrap()
     }
 
+    pub async fn submitted(&self, path: &str, fields: &[(&str, &str)]) -> (u16, String) {
+        let response = self.submit(path, fields).await;
+        (response.status().as_u16(), response.text().await.unwrap())
+    }
+
     /// Submits a form that asks, and waits for the answer.
     pub async fn answer_to_form(&self, path: &str, fields: &[(&str, &str)]) -> Value {
         self.answer_after(self.submit(path, fields).await).await
@@ -157,4 +162,11 @@ pub fn location(response: &Response) -> &str {
 
 pub fn source_path(answer: &Value) -> String {
     format!("{}/answers/{}/sources/1", thread_path(answer), text(&answer["id"]))
+}
+
+/// Of the first field of that name in a page.
+#[track_caller]
+pub fn value_of<'a>(page: &'a str, name: &str) -> &'a str {
+    let field = page.split(&format!(r#" name="{name}" value=""#)).nth(1);
+    field.unwrap_or_else(|| panic!("there is no field {name} in {page}")).split('"').next().unwrap()
 }

@@ -174,7 +174,8 @@ impl Research<'_> {
             let mut leads = asking.find(named, earlier).await?;
             leads.hits.truncate(self.budget.research_pages.saturating_sub(self.output.pages_tried()).max(named.len()));
             let mut findings = asking.gather(leads).await?;
-            if number == 0 && asking.is_pointed(named) && !findings.ranking.passages.is_empty() {
+            let is_for_the_model = asking.chat.is_some() && asking.is_led_by_an_attachment(&findings);
+            if number == 0 && (asking.is_pointed(named) || is_for_the_model) && !findings.ranking.passages.is_empty() {
                 findings.ranking.relevance = findings.ranking.relevance.max(Relevance::Fair);
             }
             Ok::<_, Problem>(findings)

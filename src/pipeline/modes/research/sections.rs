@@ -4,7 +4,7 @@ use futures::FutureExt;
 
 use super::Research;
 use crate::{
-    domain::{Length, NoticeCode, Part, Problem, Sentence, Status, StepState},
+    domain::{Length, NoticeCode, Part, Problem, Sentence, Status, Step, StepState},
     pipeline::{Findings, steps::write::Composed},
     rank::{Ranking, Relevance},
     text::{self, markdown::escaped, tokens},
@@ -115,16 +115,7 @@ impl Research<'_> {
         let (report, sentences) = (self.output, self.output.sentences());
         let item = |line: String| report.say(vec![Part::Text(format!("\n- {line}"))]);
         report.begin_section(Some("What could not be established"));
-        let open = self.steps.iter().filter(|step| !step.lead).filter_map(|step| match step.state {
-            StepState::NotFound => Some(format!("{} (the sources do not say)", line(&step.question))),
-            StepState::Skipped => Some(format!("{} (not searched)", line(&step.question))),
-            _ => None,
-        });
-        let doubted = sentences
-            .iter()
-            .filter(|sentence| sentence.conflict.is_none())
-            .filter_map(|sentence| Some(format!("“{}” ({})", line(&sentence.text), sentence.flag()?)));
-        let open: Vec<String> = open.chain(doubted).collect();
+        let open = left_open(&self.steps, &sentences);
         if open.is_empty() {
             report.say(vec![Part::Text("Every question in the plan found sources.".to_owned())]);
         }
@@ -137,6 +128,20 @@ impl Research<'_> {
         }
         disagreements.into_iter().for_each(|parts| report.say(parts));
     }
+}
+
+/// The planned questions that have no answer, and the sentences that were flagged.
+fn left_open(steps: &[Step], sentences: &[Sentence]) -> Vec<String> {
+    let open = steps.iter().filter(|step| !step.lead).filter_map(|step| match step.state {
+        StepState::NotFound => Some(format!("{} (the sources do not say)", line(&step.question))),
+        StepState::Skipped => Some(format!("{} (not searched)", line(&step.question))),
+        _ => None,
+    });
+    let doubted = sentences
+        .iter()
+        .filter(|sentence| sentence.conflict.is_none())
+        .filter_map(|sentence| Some(format!("“{}” ({})", line(&sentence.text), sentence.flag()?)));
+    open.chain(doubted).collect()
 }
 
 fn line(words: &str) -> String {
@@ -152,4 +157,44 @@ fn disagreement(sentence: &Sentence) -> Option<Vec<Part>> {
         quoted(", against ", &other.text),
         Part::Cite(other.source),
     ])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Quote, Verdict};
+
+    fn sentence(text: &str, verdict: Verdict, against: Option<&str>) -> Sentence {
+        let quote =
+            |source, text: &str| Quote { source, text: text.into(), link: String::new(), span: [0, 1], score: None };
+        let (quotes, conflict) = (vec![quote(1, text)], against.map(|words| quote(2, words)));
+        Sentence { text: text.into(), verdict, quotes, conflict, ..Sentence::default() }
+    }
+
+    #[test]
+    fn unanswered_questions_and_flags_are_left_open_but_not_leads_or_disputes() {
+        let steps = [
+            ("Who", false, StepState::Found),
+            ("When", false, StepState::NotFound),
+            ("Why", false, StepState::Skipped),
+            ("Finch", true, StepState::NotFound),
+        ]
+        .map(|(question, lead, state)| Step { question: question.into(), round: 1, lead, state });
+        let sentences = [
+            sentence("Sound", Verdict::Supported, None),
+            sentence("Made up", Verdict::Unsupported, None),
+            sentence("In May", Verdict::Supported, Some("In June")),
+        ];
+        assert_eq!(
+            left_open(&steps, &sentences),
+            ["When (the sources do not say)", "Why (not searched)", "“Made up” (unsupported)"]
+        );
+    }
+
+    #[test]
+    fn a_disagreement_cites_both_sides() {
+        let parts = disagreement(&sentence("In May", Verdict::Supported, Some("In June"))).unwrap();
+        assert_eq!(parts.iter().map(Part::markdown).collect::<String>(), "\n- “In May” [1], against “In June” [2]");
+        assert_eq!(disagreement(&sentence("In May", Verdict::Supported, None)), None);
+    }
 }

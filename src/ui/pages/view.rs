@@ -1,0 +1,14 @@
+//! What the parts of a thread's page know about it and about its reader.
+
+use super::{Choices, Site};
+
+#[derive(Clone)]
+pub struct View {
+    pub site: Site,
+    /// The address of the thread, or of its share link.
+    pub root: String,
+    /// None for a reader who may change nothing.
+    pub choices: Option<Choices>,
+    /// The names of the attached files, and the address of their page.
+    pub attached: Option<(String, String)>,
+}
