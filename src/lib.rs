@@ -7,6 +7,8 @@ mod ui;
 #[cfg(feature = "ssr")]
 mod app;
 #[cfg(feature = "ssr")]
+mod calculate;
+#[cfg(feature = "ssr")]
 mod chunk;
 #[cfg(feature = "ssr")]
 mod cli;
@@ -22,6 +24,8 @@ mod extract;
 mod fetch;
 #[cfg(feature = "ssr")]
 mod fitted;
+#[cfg(feature = "ssr")]
+mod intent;
 #[cfg(feature = "ssr")]
 mod metrics;
 #[cfg(feature = "ssr")]

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use crate::{
-    domain::{Answer, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, privacy::Reach},
+    domain::{
+        Answer, Kind, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, privacy::Reach,
+    },
     store::title_for,
     text::terms::hashed_terms,
 };
@@ -35,6 +37,10 @@ fn is_public(turn: &Turn) -> bool {
 /// A document that was merely considered does not count, if nothing in the answer can have come from it.
 fn draws_on_documents(Turn { question, answer, .. }: &Turn) -> bool {
     let (own, public): (Vec<&Source>, Vec<_>) = answer.sources.iter().partition(|it| it.origin.reach() < Reach::Anyone);
+    // Only a question's answer lists all that its writer was given.
+    if answer.recalled.is_some() || (!own.is_empty() && answer.kind != Kind::Question) {
+        return true;
+    }
     if own.is_empty() {
         return false;
     }
@@ -88,8 +94,8 @@ impl SharedThread {
 fn is_for_strangers(code: &NoticeCode) -> bool {
     use NoticeCode::*;
     match code {
-        CheckerUnavailable | CutShort | ModelUnavailable | NoResults | NotInSources | ProviderResting
-        | RankingDegraded | Repaired | ResearchBudget | ResearchTokens => true,
+        CheckerUnavailable | CutShort | ModelUnavailable | NoResults | NotInSources | ProviderResting | NeedsModel
+        | OwnWords | PartlyRead | ReadInParts | RankingDegraded | Repaired | ResearchBudget | ResearchTokens => true,
         // These may name a document, a collection, or a word from one.
         AttachmentsUnread | CollectionBarred | DocumentsIndexing | NotSaved | Respelt | UnreadableFile | Problem(_) => {
             false
@@ -112,6 +118,8 @@ fn for_strangers(
         id: answer.id,
         thread: answer.thread,
         question: answer.question,
+        kind: answer.kind,
+        recalled: None,
         rewritten: answer.rewritten.filter(|rewritten| !tells(rewritten)),
         status: answer.status,
         error: answer.error,
@@ -136,6 +144,7 @@ fn for_strangers(
         mode: question.mode,
         model: question.model,
         length: question.length,
+        force_search: question.force_search,
         without: question.without.into_iter().filter(is_on_the_web).collect(),
     };
     Turn { position, asked, question, answer, has_suggestions }

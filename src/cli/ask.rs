@@ -62,6 +62,9 @@ pub struct Arguments {
     /// How much to say
     #[arg(long, default_value = "normal")]
     length: Length,
+    /// Search, whatever the message seems to ask for
+    #[arg(long)]
+    force_search: bool,
     /// Follow up in this thread
     #[arg(long, value_name = "ID")]
     thread: Option<ThreadId>,
@@ -94,6 +97,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         model,
         length,
         without: Vec::new(),
+        force_search: arguments.force_search,
     })?;
     let place =
         arguments.thread.map_or(if arguments.private { Place::Private } else { Place::NewThread }, Place::After);
@@ -160,7 +164,8 @@ fn unescaped(markdown: &str) -> String {
 
 /// On a terminal each count of pages overwrites the last.
 fn show_progress(progress: &Progress) {
-    let overwrite = io::stderr().is_terminal() && matches!(progress, Progress::Reading { done: 1.., .. });
+    let overwrite = io::stderr().is_terminal()
+        && matches!(progress, Progress::Reading { done: 1.., .. } | Progress::Digesting { done: 1.., .. });
     eprintln!("{}{}…", if overwrite { "\x1b[A\x1b[K" } else { "" }, progress.label());
 }
 

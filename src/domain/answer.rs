@@ -11,6 +11,10 @@ pub struct Answer {
     pub id: AnswerId,
     pub thread: ThreadId,
     pub question: String,
+    pub kind: Kind,
+    /// Set if it stands on earlier turns that were about documents, with the ids of those documents' collections.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recalled: Option<Vec<String>>,
     /// A follow-up, rewritten to stand alone.
     pub rewritten: Option<String>,
     pub status: Status,
@@ -51,6 +55,24 @@ pub enum Status {
     Insufficient,
     Failed,
     Cancelled,
+}
+
+/// What the message was taken for. Only a question is always searched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Question,
+    /// Of the last answer.
+    Rework,
+    /// About a link or an attached file.
+    Document,
+    /// Work that needs no source.
+    Task,
+    Calculation,
+    /// A greeting, or thanks.
+    Remark,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -175,9 +197,19 @@ pub enum Progress {
     Rewriting,
     Planning,
     Searching,
-    Reading { done: usize, total: usize },
+    Reading {
+        done: usize,
+        total: usize,
+    },
     Ranking,
-    Writing { model: Option<String> },
+    /// A text that passes the window is read in parts.
+    Digesting {
+        done: usize,
+        total: usize,
+    },
+    Writing {
+        model: Option<String>,
+    },
     Checking,
 }
 
@@ -189,6 +221,7 @@ impl Progress {
             Self::Searching => "Searching",
             Self::Reading { .. } => "Reading",
             Self::Ranking => "Ranking",
+            Self::Digesting { .. } => "Digesting",
             Self::Writing { .. } => "Writing",
             Self::Checking => "Checking",
         }
@@ -197,6 +230,7 @@ impl Progress {
     pub fn label(&self) -> String {
         match self {
             Self::Reading { done, total } => format!("Reading {done} of {total}"),
+            Self::Digesting { done, total } => format!("Reading part {} of {total}", (done + 1).min(*total)),
             _ => self.stage().to_owned(),
         }
     }
@@ -212,6 +246,7 @@ impl Answer {
                 }
                 self.progress = Some(progress);
             }
+            Event::Understood { kind, recalled } => (self.kind, self.recalled) = (kind, recalled),
             Event::Rewritten { question } => self.rewritten = Some(question),
             Event::Plan { steps } => self.plan = steps,
             Event::Read { pages } => self.read.extend(pages),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, AnswerId, Notice, PageRead, Progress, Search, Sentence, Skip, Source, Step, ThreadId};
+use super::{Answer, AnswerId, Kind, Notice, PageRead, Progress, Search, Sentence, Skip, Source, Step, ThreadId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", content = "data", rename_all = "lowercase")]
@@ -13,6 +13,10 @@ pub enum Event {
         question: String,
     },
     Progress(Progress),
+    Understood {
+        kind: Kind,
+        recalled: Option<Vec<String>>,
+    },
     Rewritten {
         question: String,
     },

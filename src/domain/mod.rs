@@ -28,7 +28,7 @@ mod thread;
 #[cfg(feature = "ssr")]
 mod user;
 
-pub use answer::{Answer, PageRead, Progress, Search, Skip, Status, Step, StepState};
+pub use answer::{Answer, Kind, PageRead, Progress, Search, Skip, Status, Step, StepState};
 pub use event::Event;
 pub use id::{AnswerId, ThreadId};
 pub use notice::{Notice, Problem};

@@ -1,6 +1,6 @@
 //! A page cut up for ranking, and the parts of it that become evidence.
 
-use std::{ops::Range, sync::Arc};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +89,13 @@ impl Document {
         self.passages.partition_point(|passage| passage.units.end <= unit)
     }
 
+    /// Those that hold these bytes, with so many neighbours on each side.
+    pub fn passages_over(&self, [start, end]: [usize; 2], neighbours: usize) -> impl Iterator<Item = &Passage> {
+        let [first, last] = [start, end.saturating_sub(1)]
+            .map(|at| self.passage_of(self.units.partition_point(|unit| unit.span.end <= at)));
+        self.passages.iter().take(last + 1 + neighbours).skip(first.saturating_sub(neighbours))
+    }
+
     /// The block's first unit, or for a heading the first under it. Past the last block it is the count of units.
     pub fn first_unit_from(&self, block: usize) -> usize {
         self.units.partition_point(|unit| unit.block < block)
@@ -118,6 +125,15 @@ impl Evidence {
             copies: Vec::new(),
             similar: Vec::new(),
             excerpts: Vec::new(),
+        }
+    }
+
+    /// Its title, after its file's path if it is one of the user's, where the subject often stands alone.
+    pub fn name(&self) -> Cow<'_, str> {
+        let title = &self.metadata.title;
+        match self.metadata.site.as_ref().filter(|path| self.origin == Origin::Document && *path != title) {
+            Some(path) => format!("{path}: {title}").into(),
+            None => title.into(),
         }
     }
 

@@ -35,7 +35,8 @@ impl Collection {
 
 impl Answer {
     pub fn reach(&self) -> Reach {
-        self.sources.iter().map(|source| source.origin.reach()).fold(Reach::Anyone, Reach::min)
+        let recalled = if self.recalled.is_some() { Origin::Document.reach() } else { Reach::Anyone };
+        self.sources.iter().map(|source| source.origin.reach()).fold(recalled, Reach::min)
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Question {
     pub length: Length,
     /// The addresses of sources to leave out.
     pub without: Vec<String>,
+    /// Searches, whatever the message seems to ask for.
+    pub force_search: bool,
 }
 
 /// Where to look.

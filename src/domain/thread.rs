@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Answer, Question, Status, ThreadId, privacy::Reach};
+use super::{Answer, Kind, Question, Status, ThreadId, privacy::Reach};
 
 #[derive(Clone, Debug)]
 pub struct Thread {
@@ -52,6 +52,7 @@ impl Turn {
         !self.has_suggestions
             && answer.status == Status::Answered
             && answer.model.is_some()
+            && matches!(answer.kind, Kind::Question | Kind::Document)
             && answer.reach() == Reach::Anyone
     }
 }

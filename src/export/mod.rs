@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use crate::domain::{Answer, Question, Thread, ThreadId, Turn};
+use crate::domain::{Answer, Question, Status, Thread, ThreadId, Turn};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -29,7 +29,8 @@ impl Format {
 
     /// A bibliography of no sources is not worth offering.
     pub fn suits(self, thread: &Thread) -> bool {
-        matches!(self, Self::Markdown | Self::Json) || bibliography::cited(thread).next().is_some()
+        let may_cite = thread.turns.iter().any(|turn| turn.answer.status == Status::Running);
+        matches!(self, Self::Markdown | Self::Json) || may_cite || bibliography::cited(thread).next().is_some()
     }
 
     pub fn write(self, thread: &Thread) -> String {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use pulldown_cmark::{Options, Parser};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{ExtractError, html};
@@ -23,10 +23,15 @@ pub fn without_colour_codes(source: &str) -> Cow<'_, str> {
 /// Goes by way of HTML, so that HTML inside the Markdown is cleaned like any other.
 pub fn markdown(source: &str) -> Result<Page, ExtractError> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut rendered = String::new();
-    pulldown_cmark::html::push_html(&mut rendered, Parser::new_ext(source, options));
+    let (mut events, mut rendered) = (Parser::new_ext(source, options).peekable(), String::new());
+    let has_front_matter = matches!(events.peek(), Some(Event::Start(Tag::MetadataBlock(_))));
+    let front_matter = source.split("\n---").next().filter(|_| has_front_matter).unwrap_or_default();
+    let items = properties(front_matter)
+        .into_iter()
+        .flat_map(|property| [Event::Start(Tag::Item), Event::Text(property.into()), Event::End(TagEnd::Item)]);
+    let list = [Event::Start(Tag::List(None))].into_iter().chain(items).chain([Event::End(TagEnd::List(false))]);
+    pulldown_cmark::html::push_html(&mut rendered, list.chain(events));
     let mut page = html::all_content(&rendered)?;
-    let front_matter = source.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).unwrap_or_default().0;
     let field = |name: &str| {
         front_matter.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().trim_matches(['"', '\''])))
     };
@@ -37,6 +42,23 @@ pub fn markdown(source: &str) -> Result<Page, ExtractError> {
     page.metadata.published = field("date:").and_then(dates::parse);
     page.metadata.reference.issued = field("date:").and_then(dates::partial);
     Ok(page)
+}
+
+/// Each on one line with its values, but for those that become the page's metadata.
+fn properties(front_matter: &str) -> Vec<String> {
+    let mut properties: Vec<String> = Vec::new();
+    for line in front_matter.lines().skip(1).filter(|line| !line.trim().is_empty()) {
+        match properties.last_mut().filter(|_| line.starts_with([' ', '\t', '-'])) {
+            Some(open) => {
+                let gap = if open.ends_with(':') || !line.trim_start().starts_with('-') { " " } else { ", " };
+                *open += &format!("{gap}{}", line.trim().trim_start_matches("- "));
+            }
+            None => properties.push(line.trim_end().to_owned()),
+        }
+    }
+    let is_kept = |(name, value): (&str, &str)| !["title", "author", "date"].contains(&name) && !value.is_empty();
+    properties.retain(|property| property.split_once(':').is_some_and(is_kept));
+    properties
 }
 
 pub fn text(source: &str) -> Page {

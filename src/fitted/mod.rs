@@ -1,12 +1,14 @@
 //! What the tools in `fit/` have fitted, and the arithmetic that applies it.
 
 mod checker;
+mod intents;
 mod kinds;
 mod scorer;
 mod trees;
 mod weights;
 
 pub use checker::{Band, CHECKER};
+pub use intents::{INTENTS, Intent};
 pub use kinds::Kinds;
 pub use scorer::Features;
 pub use trees::Trees;

@@ -201,6 +201,16 @@ impl Models {
         self.embed_at(Priority::Ranking, kind, texts).await
     }
 
+    /// None rather than a wait for the model's download, which it starts.
+    pub async fn embed_if_at_hand(&self, kind: EmbedderKind, text: String) -> Option<Embedding> {
+        let model = self.embedder_for(kind);
+        if !model.is_downloaded() {
+            model.start();
+            return None;
+        }
+        self.embed(kind, vec![text]).await.ok()?.pop()
+    }
+
     /// For English, behind the work for anyone's first word.
     pub async fn embed_for_checking(&self, texts: Vec<String>) -> Result<Vec<Embedding>, ModelError> {
         self.embed_at(Priority::Checking, EmbedderKind::English, texts).await

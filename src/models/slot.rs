@@ -103,7 +103,7 @@ impl<S: Session> Slot<S> {
         }
     }
 
-    fn start(&self) {
+    pub fn start(&self) {
         let is_ours = self.state.send_if_modified(|state| {
             let is_due = match state {
                 State::Unloaded => true,

@@ -4,12 +4,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Output, Pipeline, Shelf};
 use crate::{
-    domain::{Question, privacy::Words},
+    domain::{Kind, Question, privacy::Words},
     fitted::Judge,
     models::chat::Chat,
     rank::Ranker,
     write::prompt::Brief,
 };
+
+/// Where the answer is to come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Anywhere,
+    /// Some place in the links and files that were given.
+    Within,
+    /// All of them, as in "Summarise this".
+    Whole,
+}
 
 #[derive(Clone)]
 pub struct Asking<'a> {
@@ -17,9 +27,12 @@ pub struct Asking<'a> {
     pub question: &'a Question,
     /// The question as it stands alone, without the addresses in it.
     pub words: Words,
-    /// Whether it points at a page or a file, and names no subject, as in "Summarise this".
-    pub is_overview: bool,
+    pub aim: Aim,
+    /// The addresses of the attached files that it is about, unless its aim is anywhere.
+    pub files: &'a [String],
     pub brief: Brief<'a>,
+    /// Whether a sentence that cites nothing is the model's own, rather than a claim to check.
+    pub may_use_own_words: bool,
     pub chat: Option<&'a Chat>,
     pub shelves: &'a [Shelf],
     /// Of the model's text.
@@ -31,13 +44,21 @@ pub struct Asking<'a> {
 impl<'a> Asking<'a> {
     /// The same, for another question that stands alone.
     pub fn about(&self, words: &'a Words) -> Self {
-        let brief = Brief { question: words, rewritten: None, earlier: &[], ..self.brief.clone() };
-        Self { words: words.clone(), is_overview: false, brief, ..self.clone() }
+        let brief =
+            Brief { kind: Kind::Question, question: words, rewritten: None, earlier: &[], ..self.brief.clone() };
+        Self { words: words.clone(), aim: Aim::Anywhere, files: &[], brief, ..self.clone() }
     }
 
     /// What passages are matched with. With nothing, they stand in their sources' order.
     pub fn subject(&self) -> &str {
-        if self.is_overview { "" } else { &self.words }
+        if self.aim == Aim::Whole { "" } else { &self.words }
+    }
+
+    /// While it is held, long jobs give way.
+    pub fn counted_as_quick(&self) -> impl Drop + use<'a> {
+        let count = &self.pipeline.models.quick_answers;
+        count.send_modify(|count| *count += 1);
+        scopeguard::guard((), move |()| count.send_modify(|count| *count -= 1))
     }
 
     pub fn ranker(&self) -> Ranker<'_> {

@@ -1,41 +1,47 @@
 //! Runs a question in its mode. It reports through events, and returns how the answer ended.
 
+mod addresses;
 mod asking;
 mod findings;
 mod library;
+mod material;
 mod modes;
 mod output;
 mod steps;
 mod thread;
+mod understanding;
 
 use std::{sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
 
 pub use library::Library;
+pub use material::Uploaded;
 pub use modes::repair::Repair;
 pub use steps::documents::Shelf;
-pub use thread::Background;
+pub use thread::{Background, LastAnswer};
 
 use self::{
-    asking::{Asking, TokenBudget},
+    asking::{Aim, Asking, TokenBudget},
     findings::Findings,
-    modes::{quick, repair, research},
+    modes::{document, quick, repair, research, rework, task},
     output::Output,
-    steps::find,
+    understanding::{Course, Message, Understood},
 };
 use crate::{
     config::{Judging, ResearchSettings, Settings},
-    domain::{Document, Event, Mode, Problem, Question, Status, privacy::Reach},
+    domain::{Document, Event, Kind, Mode, Part, Problem, Question, Status},
     models::{self, Models, chat::Chat},
     net::{self, DomainFilter},
     search::Searcher,
-    text::language::Language,
+    text::{language::Language, markdown},
     write::{follow_up, prompt::Brief},
 };
 
 /// Long jobs wait this long for quick answers to end, and then take a turn.
 const GIVING_WAY: Duration = Duration::from_secs(5);
+/// The most of a prompt that earlier turns take as they were written.
+const EARLIER_TOKENS: usize = 8000;
 
 /// Hears how an answer is going.
 pub trait Listener: Sync {
@@ -111,28 +117,27 @@ impl Pipeline {
         listener: &dyn Listener,
     ) -> Result<Status, Problem> {
         let output = &Output::to(listener);
-        let Background { instructions, earlier, pages, shelves, is_search, repair } = background;
+        let Background { instructions, earlier, last, pages, shelves, uploaded, is_search, repair } = background;
         let chat = self.chat_for(question);
         if let Some(repair) = repair {
             return repair::answer(self, repair, chat, &shelves, output).await;
         }
-        let (words, named) = find::split_addresses(&question.text);
-        let has_files = shelves.iter().any(|shelf| shelf.attachments().is_some());
-        let stands_alone = !named.is_empty() || (has_files && follow_up::is_only_about_a_file(&words));
-        let rewritten = if stands_alone { None } else { thread::rewritten(chat, &words, &earlier, output).await };
-        rewritten.iter().for_each(|question| output.emit(Event::Rewritten { question: question.clone() }));
-        let words = match &rewritten {
-            Some(rewritten) => question.words().reworded(rewritten, follow_up::reach(&earlier)),
-            None => question.words().reworded(words, Reach::Anyone),
-        };
+        let message = Message { pipeline: self, question, chat, shelves: &shelves, is_search, output };
+        let understood = message.understood(earlier, &uploaded).await;
+        let Understood { course, words, named, rewritten, earlier, .. } = &understood;
         // A question that is asked again may be answered in the same words, and "Tell me more" may not.
-        let said = if rewritten.is_some() { follow_up::said(&earlier) } else { String::new() };
+        let said = if rewritten.is_some() { follow_up::said(earlier) } else { String::new() };
         let brief = Brief {
+            kind: course.kind(),
             question: &question.text,
             rewritten: rewritten.as_deref(),
-            earlier: &earlier,
+            earlier,
+            earlier_tokens: chat
+                .filter(|_| understood.leans)
+                .map_or(0, |chat| (chat.context() / 4).min(EARLIER_TOKENS)),
+            last_answer: "",
             said: &said,
-            language: Language::of(&words),
+            language: Language::of(words),
             length: question.length,
             instructions: &instructions,
         };
@@ -140,18 +145,27 @@ impl Pipeline {
         let asking = Asking {
             pipeline: self,
             question,
-            is_overview: (has_files || !named.is_empty()) && follow_up::keywords(&words).is_empty(),
-            words,
+            aim: understood.aim,
+            files: &understood.files,
+            words: words.clone(),
             brief,
+            may_use_own_words: course.kind() == Kind::Task,
             chat,
             shelves: &shelves,
             most_bytes: usize::MAX,
             output,
             budget: &TokenBudget::of(budget),
         };
-        match question.mode {
-            Mode::Quick => quick::answer(&asking, &named, pages, is_search).await,
-            Mode::Research => models::as_research(research::answer(&asking, &named, pages)).await,
+        match (course, question.mode) {
+            (Course::Say(_, text), _) => {
+                output.say(vec![Part::Text(markdown::escaped(text))]);
+                Ok(Status::Answered)
+            }
+            (Course::Rework, _) => rework::answer(&asking, last).await,
+            (_, Mode::Research) => models::as_research(research::answer(&asking, named, pages)).await,
+            (Course::Search, _) => quick::answer(&asking, named, pages, is_search).await,
+            (Course::Task { wants_sources }, _) => task::answer(&asking, named, pages, *wants_sources).await,
+            (Course::Read, _) => document::answer(&asking, named, pages).await,
         }
     }
 }

@@ -2,23 +2,19 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt, future::BoxFuture};
 
-use super::{Asking, Output, Pipeline, Repair, Shelf, steps::write};
+use super::{Asking, Pipeline, Repair, Shelf, Uploaded, steps::write};
 use crate::{
     chunk,
-    domain::{Answer, Draft, Evidence, Metadata, Page, Progress, Source, Within},
+    domain::{Answer, Draft, Evidence, Metadata, Page, Problem, Source, Within, links},
     models::chat::{Chat, ChatError, Prompt},
     text::dates,
-    write::{
-        Written,
-        follow_up::{self, Exchange},
-        related,
-    },
+    write::{Written, follow_up::Exchange, related},
 };
 
 /// Past this the subject is carried over without the model, so that a follow-up never waits long for its search.
-const REWRITING_PATIENCE: Duration = Duration::from_secs(12);
+pub(super) const REWRITING_PATIENCE: Duration = Duration::from_secs(12);
 const SUGGESTING_PATIENCE: Duration = Duration::from_secs(30);
 const MOST_SENTENCES: usize = 6;
 /// Enough for a model that thinks aloud before it says so.
@@ -30,31 +26,22 @@ pub struct Background {
     pub instructions: String,
     /// The last turns, oldest first.
     pub earlier: Vec<Exchange>,
+    pub last: Option<LastAnswer>,
     /// Their sources, as they were read.
     pub pages: Vec<(Source, Page)>,
     pub shelves: Vec<Shelf>,
+    pub uploaded: Uploaded,
     /// Whether ranked passages are wanted, and no answer.
     pub is_search: bool,
     /// Set when an earlier version is to be corrected, and nothing searched for.
     pub repair: Option<Repair>,
 }
 
-/// None if the question stands alone.
-pub(super) async fn rewritten(
-    chat: Option<&Chat>,
-    question: &str,
-    earlier: &[Exchange],
-    output: &Output<'_>,
-) -> Option<String> {
-    earlier.last()?;
-    let mut reply = Vec::new();
-    if let Some(chat) = chat {
-        output.progress(Progress::Rewriting);
-        reply = sentences(chat, &follow_up::prompt(question, earlier), REWRITING_PATIENCE).await;
-    }
-    follow_up::rewriting_in(&reply, question, earlier)
-        .or_else(|| follow_up::carried_over(question, earlier))
-        .filter(|rewritten| rewritten != question)
+/// The thread's last answer of which ibid has the evidence, asides apart.
+pub struct LastAnswer {
+    pub answer: Answer,
+    /// Its sources as they were read, which only a rework needs. None if one is gone.
+    pub pages: BoxFuture<'static, Option<Vec<Page>>>,
 }
 
 /// A short reply, without any thinking. It is empty if the model fails or is slow.
@@ -129,7 +116,25 @@ impl Asking<'_> {
     }
 }
 
-pub(super) fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
+/// An answer's sources as they were read, each with the reach that it has now.
+pub(super) async fn as_evidence(
+    answer: &Answer,
+    pages: Vec<Page>,
+    shelves: &[Shelf],
+) -> Result<Vec<Evidence>, Problem> {
+    let read = answer.sources.clone().into_iter().zip(pages);
+    let chunking = move || read.map(|(source, page)| evidence(source, page, 0)).collect();
+    let mut sources: Vec<Evidence> = tokio::task::spawn_blocking(chunking)
+        .await
+        .map_err(|_| Problem::new("internal", "The sources could not be read again. Use Retry."))?;
+    for source in &mut sources {
+        let now = links::document_at(&source.url).and_then(|(id, _)| Shelf::reach_of(shelves, id));
+        source.reach = now.unwrap_or(source.reach);
+    }
+    Ok(sources)
+}
+
+fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
     let metadata = Metadata {
         title: source.title,
         author: source.author,

@@ -18,7 +18,7 @@ impl Agreement {
     pub fn among<'a>(query: &Query, found: &[Evidence], texts: impl Iterator<Item = (usize, &'a str, f32)>) -> Self {
         let (mut votes, mut pages): (HashMap<u32, HashMap<usize, f32>>, HashMap<usize, f32>) = Default::default();
         for (page, text, weight) in texts {
-            let said = terms::hashed_terms(text).into_iter().chain(terms::hashed_terms(&found[page].metadata.title));
+            let said = terms::hashed_terms(text).into_iter().chain(terms::hashed_terms(&found[page].name()));
             for term in said.filter(|term| !query.wanted.contains(term)) {
                 let vote = votes.entry(term).or_default().entry(page).or_default();
                 *vote = vote.max(weight);

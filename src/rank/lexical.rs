@@ -51,7 +51,7 @@ pub fn match_pages(query: &mut Query, found: &[Evidence]) -> Vec<PageMatch> {
     let mut page = |evidence: &Evidence| {
         let (passages, bm25) = passages.by_ref().take(evidence.document.passages.len()).unzip();
         let mut page =
-            PageMatch { title: query.held_by(&evidence.metadata.title), passages, bm25, features: Features::default() };
+            PageMatch { title: query.held_by(&evidence.name()), passages, bm25, features: Features::default() };
         page.features = page_features(query, evidence, &page);
         page
     };
@@ -60,7 +60,7 @@ pub fn match_pages(query: &mut Query, found: &[Evidence]) -> Vec<PageMatch> {
 
 fn page_features(query: &Query, evidence: &Evidence, page: &PageMatch) -> Features {
     let (mut features, count) = (Features::default(), page.passages.len().max(1) as f32);
-    let title = terms::hashed_terms(&evidence.metadata.title);
+    let title = terms::hashed_terms(&evidence.name());
     features.add(query.kinds.named());
     features.add([
         ("question_terms", (query.terms.len() as f32).ln_1p()),

@@ -20,8 +20,8 @@ fn heading<'a>(evidence: &'a Evidence, scored: &Scored) -> Option<&'a str> {
     Some(text::first_chars(heading, HEADING_CHARS))
 }
 
-fn title(evidence: &Evidence) -> &str {
-    text::first_chars(&evidence.metadata.title, TITLE_CHARS)
+fn title(evidence: &Evidence) -> String {
+    text::first_chars(&evidence.name(), TITLE_CHARS).to_owned()
 }
 
 /// The passage under its heading, less the sentences at its ends that are furthest from the question.
@@ -35,7 +35,7 @@ fn gist(query: &Query, evidence: &Evidence, scored: &Scored) -> String {
     }
     let body = quoting::text_of(document, units);
     // A title is left out while the text is long enough to name its own subject.
-    let heading = heading(evidence, scored).or((body.len() < SHORT_BYTES).then(|| title(evidence)));
+    let heading = heading(evidence, scored).map(str::to_owned).or((body.len() < SHORT_BYTES).then(|| title(evidence)));
     heading.map(|heading| format!("{heading}: {body}")).unwrap_or(body)
 }
 
@@ -44,7 +44,8 @@ pub fn in_context(evidence: &Evidence, scored: &Scored) -> String {
     let (document, units) = (&evidence.document, scored.units(evidence));
     let label = shape::label_above(document, units.start)
         .map(|label| text::first_chars(document.unit_text(label), HEADING_CHARS));
-    let context: Vec<&str> = [Some(title(evidence)), heading(evidence, scored), label].into_iter().flatten().collect();
+    let title = title(evidence);
+    let context: Vec<&str> = [Some(&*title), heading(evidence, scored), label].into_iter().flatten().collect();
     format!("{}: {}", context.join(". "), quoting::text_of(document, units))
 }
 
@@ -91,8 +92,9 @@ pub async fn embed(
 
 /// `passages` have been embedded, and each comes with the reranker's score.
 pub async fn note_reranks(models: &Models, query: &Query, found: &[Evidence], passages: &mut [(&mut Scored, f32)]) {
-    let heading_of =
-        |scored: &Scored| heading(&found[scored.evidence], scored).unwrap_or(title(&found[scored.evidence])).to_owned();
+    let heading_of = |scored: &Scored| {
+        heading(&found[scored.evidence], scored).map_or_else(|| title(&found[scored.evidence]), str::to_owned)
+    };
     let headings = passages.iter().map(|(scored, _)| heading_of(scored)).collect();
     let headings = models.closeness(EmbedderKind::English, &query.text, headings).await.unwrap_or_default();
     let all: Vec<(usize, f32)> = passages.iter().map(|(scored, score)| (scored.evidence, *score)).collect();

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const LABEL_WORDS: usize = 12;
+/// A text this short, such as a note with one code in it, has nothing else for its few words to label.
+const NOTE_UNITS: usize = 3;
 const CUE_WORDS: usize = 90;
 /// How far above a sentence its label may stand.
 const LABEL_REACH: usize = 6;
@@ -40,6 +42,7 @@ impl Role {
             _ if ending.ends_with([':', '：']) => Self::LeadIn,
             BlockKind::Item { .. } => Self::Item,
             _ if ending.ends_with(sentences::is_terminator) => Self::Statement,
+            _ if document.units.len() <= NOTE_UNITS => Self::Statement,
             _ if text::word_count(ending) <= LABEL_WORDS && opens_block(document, unit) => Self::Label,
             _ => Self::Statement,
         }

@@ -29,8 +29,7 @@ pub async fn respelt(models: &Models, question: &str, found: &[Evidence]) -> Str
 
 fn unseen<'a>(question: &'a str, found: &[Evidence]) -> Vec<&'a str> {
     let is_spelt = |word: &&str| word.len() >= LEAST_LETTERS && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let titles: HashSet<u32> =
-        found.iter().flat_map(|evidence| terms::hashed_terms(&evidence.metadata.title)).collect();
+    let titles: HashSet<u32> = found.iter().flat_map(|evidence| terms::hashed_terms(&evidence.name())).collect();
     let is_seen = |hash: &u32| {
         let mut passages = found.iter().flat_map(|evidence| &evidence.document.passages);
         titles.contains(hash) || passages.any(|passage| passage.terms.contains(hash))

@@ -29,9 +29,9 @@ async fn the_answer_goes_ahead_of_a_mention_whatever_the_order_of_the_results() 
 }
 
 #[tokio::test]
-async fn pages_on_another_subject_are_off_topic_and_the_missing_words_are_named() {
+async fn pages_on_another_subject_are_no_answer_and_the_missing_words_are_named() {
     let ranking = ranked(QUESTION, &found(&[OTHER])).await;
-    assert_eq!(ranking.relevance, Relevance::OffTopic);
+    assert!(ranking.relevance < Relevance::Fair);
     assert!(matches!(ranking.missing, Missing::FromEveryPage(words) if words.iter().any(|word| word.contains("Elm"))));
 }
 

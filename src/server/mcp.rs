@@ -59,6 +59,9 @@ struct Asking {
     /// Search several times and write a report, which can take minutes
     #[serde(default)]
     research: bool,
+    /// Search, even if the question reads like a sum, a task or a change to the last answer
+    #[serde(default)]
+    force_search: bool,
     #[serde(flatten)]
     filters: Filters,
 }
@@ -152,8 +155,13 @@ impl Tools {
     async fn ask(&self, Parameters(asking): Parameters<Asking>, context: RequestContext<RoleServer>) -> CallToolResult {
         result(async {
             let mode = if asking.research { Mode::Research } else { Mode::Quick };
-            let question =
-                Question { text: asking.question, scope: asking.filters.scope()?, mode, ..Question::default() };
+            let question = Question {
+                text: asking.question,
+                scope: asking.filters.scope()?,
+                mode,
+                force_search: asking.force_search,
+                ..Question::default()
+            };
             let place = asking.thread.map_or(Place::NewThread, |thread| Place::After(thread.into()));
             let answer = self.answer(Ask { question, place, is_for_an_agent: true, ..Ask::default() }, context).await?;
             let mut reply = super::compatible::verdicts(&answer);

@@ -53,9 +53,10 @@ impl Store {
         );
         let old: Option<Vec<u8>> = old.bind(collection).bind(path).bind(embedder).fetch_optional(&self.pool).await?;
         let is_english = document.is_english || read.is_err();
+        let name = path.to_owned();
         let packing = move || -> Stored<_> {
             let old: Vec<Entry> = old.and_then(|old| postcard::from_bytes(&old).ok()).unwrap_or_default();
-            Ok((Entry::all_of(&document, old), zstd::bulk::compress(&postcard::to_stdvec(&*document)?, 1)?))
+            Ok((Entry::all_of(&document, &name, old), zstd::bulk::compress(&postcard::to_stdvec(&*document)?, 1)?))
         };
         let (entries, content) = spawn_blocking(packing).await??;
 

@@ -18,6 +18,7 @@ use crate::{
 };
 
 const ENTRY_BYTES: u64 = 1 << 30;
+const NAME_TERMS: usize = 12;
 const CONTENT_BYTES: u64 = 32 << 20;
 /// A unit vector's parts seldom pass a half, so that is where a byte ends.
 const SCALE: f32 = 254.0;
@@ -33,12 +34,15 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub(super) fn all_of(document: &Document, old: Vec<Self>) -> Vec<Self> {
+    pub(super) fn all_of(document: &Document, path: &str, old: Vec<Self>) -> Vec<Self> {
         let known: HashMap<u64, Box<[i8]>> = old.into_iter().map(|entry| (entry.hash, entry.vector)).collect();
-        let title = terms::hashed_terms(&document.page.metadata.title);
+        // From the file's own name outwards, and without its extension.
+        let names = path.rsplit_once('.').map_or(path, |(stem, _)| stem).rsplit('/').flat_map(terms::hashed_terms);
+        let title = terms::hashed_terms(&document.page.metadata.title).into_iter().take(NAME_TERMS);
+        let about: Vec<u32> = title.chain(names.take(NAME_TERMS)).collect();
         let entries = document.passages.iter().enumerate().map(|(number, passage)| {
             let hash = terms::hash(quoting::passage_text(document, number));
-            let terms = passage.terms.iter().chain(title.iter().take(12)).copied().collect();
+            let terms = passage.terms.iter().chain(&about).copied().collect();
             Self { hash, terms, vector: known.get(&hash).cloned().unwrap_or_default() }
         });
         entries.collect()

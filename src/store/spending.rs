@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use sqlx::{query, query_as};
+use sqlx::{Any, any::AnyArguments, query, query::QueryAs, query_as};
 
 use super::{Store, Stored, now};
 use crate::domain::{Spending, User, UserId};
@@ -27,9 +27,14 @@ impl Store {
              expires = CASE WHEN c.expires < $2 THEN $3 ELSE c.expires END RETURNING tally, expires",
         );
         let now = now();
-        let (tally, expires): (i64, i64) =
-            upsert.bind(name).bind(now).bind(now + window.as_micros() as i64).fetch_one(&self.pool).await?;
+        let (tally, expires) =
+            self.committed(upsert.bind(name).bind(now).bind(now + window.as_micros() as i64)).await?;
         Ok((tally as usize > most).then(|| Duration::from_micros((expires - now).max(0) as u64)))
+    }
+
+    /// SQLite commits after it has given the row, so only reading on to the end shows a full disk.
+    async fn committed(&self, upsert: QueryAs<'_, Any, (i64, i64), AnyArguments>) -> Stored<(i64, i64)> {
+        Ok(upsert.fetch_all(&self.pool).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
     }
 
     pub async fn take_back(&self, name: &str) -> Stored<()> {
@@ -49,8 +54,8 @@ impl Store {
             "INSERT INTO spending AS s (owner, day, questions, tokens) VALUES ($1, $2, $3, $4) ON CONFLICT (owner, day) \
              DO UPDATE SET questions = s.questions + $3, tokens = s.tokens + $4 RETURNING questions, tokens",
         );
-        let (questions, tokens): (i64, i64) =
-            upsert.bind(&**user).bind(day).bind(questions).bind(tokens as i64).fetch_one(&self.pool).await?;
+        let (questions, tokens) =
+            self.committed(upsert.bind(&**user).bind(day).bind(questions).bind(tokens as i64)).await?;
         Ok(Spending { questions: questions.max(0) as usize, tokens: tokens as usize })
     }
 

@@ -130,7 +130,11 @@ impl Context {
 
 /// Each cell with the name of its row and of its column. The first cell only names the row, unless it is alone.
 fn cells<'a>(header: &str, row: &'a str) -> Vec<(String, &'a str, Option<usize>)> {
-    let columns = header.split(Page::CELL_GAP).map(str::trim).chain(std::iter::repeat(""));
+    let headings: Vec<&str> = header.split(Page::CELL_GAP).map(str::trim).take(MOST_CELLS).collect();
+    // The year of a work is no part of each claim about it, unless only the year tells two columns apart.
+    let is_distinct = |name: &str| headings.iter().filter(|heading| undated(heading) == undated(name)).count() == 1;
+    let columns = headings.iter().map(|&name| if is_distinct(name) { undated(name) } else { name });
+    let columns = columns.chain(std::iter::repeat(""));
     let cells: Vec<&str> = row.split(Page::CELL_GAP).map(str::trim).take(MOST_CELLS).collect();
     let (label, first) = if cells.len() > 1 { (cells[0], 1) } else { ("", 0) };
     let filled = cells.iter().zip(columns).enumerate().skip(first);
@@ -141,6 +145,11 @@ fn cells<'a>(header: &str, row: &'a str) -> Vec<(String, &'a str, Option<usize>)
             (format!("{}: {}.", names.join(", "), cell.trim_end_matches('.')), cell, Some(column))
         })
         .collect()
+}
+
+fn undated(heading: &str) -> &str {
+    let is_year = |end: &str| end.strip_suffix(')').is_some_and(|year| year.len() == 4 && year.parse::<u16>().is_ok());
+    heading.rsplit_once(" (").filter(|(_, end)| is_year(end)).map_or(heading, |(name, _)| name)
 }
 
 /// A list item's lead-in, in bold, which the next sentence explains.
@@ -218,5 +227,7 @@ mod tests {
     fn a_cell_is_named_by_its_row_and_its_column() {
         let claims: Vec<_> = cells("Vehicle | Toll | Limit | ", "Car | $4 | – | Any").into_iter().collect();
         assert_eq!(claims, [("Car, Toll: $4.".into(), "$4", Some(1)), ("Car: Any.".into(), "Any", Some(3))]);
+        assert_eq!(cells(" | Elm (1932) | Oak (1950)", "Deck | Steel | Wood")[0].0, "Deck, Elm: Steel.");
+        assert_eq!(cells(" | Toll (1932) | Toll (1950)", "Car | $1 | $4")[0].0, "Car, Toll (1932): $1.");
     }
 }

@@ -4,6 +4,7 @@ pub mod correction;
 pub mod declining;
 pub mod follow_up;
 pub mod parts;
+pub mod portions;
 pub mod prompt;
 pub mod quotes;
 pub mod related;

@@ -55,7 +55,13 @@ test("a second click while the first is on its way acts once", async (t) => {
   const { url, page } = await open(t, { settings: NO_MODEL });
   // The first reply never reaches the page, as when the browser hangs up on it.
   const twice = async (name) => {
-    await page.route("**/*", (route) => route.fetch({ maxRedirects: 0 }).then(() => route.fulfill({ status: 204 })), { times: 1 });
+    let isFirst = true;
+    await page.route("**/*", async (route) => {
+      if (!isFirst || !route.request().isNavigationRequest()) return route.fallback();
+      isFirst = false;
+      await route.fetch({ maxRedirects: 0 });
+      await route.fulfill({ status: 204 });
+    });
     const button = page.getByRole("button", { name });
     await Promise.all([page.waitForResponse((response) => response.status() === 204), button.click({ noWaitAfter: true })]);
     await Promise.all([page.waitForEvent("framenavigated"), button.click()]);

@@ -10,6 +10,8 @@ mod backups;
 mod citations;
 #[path = "../program/controls.rs"]
 mod controls;
+#[path = "../program/conversation.rs"]
+mod conversation;
 #[path = "../program/documents.rs"]
 mod documents;
 #[path = "../program/folders.rs"]

@@ -27,7 +27,7 @@ async fn a_stream_starts_with_ids_ends_with_the_answer_and_can_be_resumed() {
     let all = events(&response.text().await.unwrap());
     let mut names: Vec<_> = all.iter().map(|(_, name, _)| name.as_str()).filter(|name| *name != "progress").collect();
     names.dedup();
-    assert_eq!(names, ["started", "searched", "read", "sources", "text", "sentence", "related", "done"]);
+    assert_eq!(names, ["started", "understood", "searched", "read", "sources", "text", "sentence", "related", "done"]);
     let (id, done) = (text(&all[0].2["id"]), &all.last().unwrap().2);
     assert_eq!(
         all.iter().filter(|(_, name, _)| name == "text").map(|(.., data)| text(&data["text"])).collect::<String>(),

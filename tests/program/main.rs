@@ -10,6 +10,7 @@ mod checker;
 mod citations;
 mod commands;
 mod controls;
+mod conversation;
 mod documents;
 mod evaluation;
 mod excerpts;
@@ -34,5 +35,6 @@ mod search_faults;
 mod support;
 mod threads;
 mod usage;
+mod whole_texts;
 
 const ON_POSTGRES: bool = false;

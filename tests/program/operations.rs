@@ -145,8 +145,10 @@ async fn an_unusable_data_folder_is_named() {
 async fn a_database_that_can_be_read_and_not_written_is_not_ready() {
     let data = tempfile::tempdir().unwrap();
     let (_web, ibid) = tides(&[data_in(&data)]).await;
-    alter(data.path(), "CREATE TRIGGER full BEFORE INSERT ON counters BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
-        .await;
+    // As on a full disk, the write fails only when it is committed.
+    let failing = "CREATE TABLE late (name TEXT REFERENCES users (id) DEFERRABLE INITIALLY DEFERRED); \
+        CREATE TRIGGER full AFTER INSERT ON counters BEGIN INSERT INTO late VALUES ('nobody'); END; DELETE FROM counters";
+    alter(data.path(), failing).await;
     assert_eq!([ibid.status_of("/readyz").await, ibid.status_of("/history").await], [503, 200]);
 }
 

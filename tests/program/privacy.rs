@@ -94,9 +94,10 @@ async fn a_planted_word_is_in_no_outgoing_request_and_on_no_public_page() {
 #[tokio::test]
 async fn a_shared_follow_up_does_not_give_away_a_question_that_is_left_out() {
     let (web, ibid) = tides_with_model(&[]).await;
-    chat::says(&web, &format!("{OTHER_FACT} [1]"));
+    chat::says(&web, "The Moon does, says Quillondar [1].");
     let form = [("q", &b"What causes the ocean tides at the Vexmoor warehouse?"[..]), ("note.txt", NOTE)];
     let first = ibid.answer_after(ibid.send_parts("/answers", &form).await).await;
+    chat::says(&web, &format!("{OTHER_FACT} [1]"));
     let next = ibid
         .ask_with(json!({"question": "Does the Sun cause it too?", "within": "web", "thread": first["thread"]}))
         .await;

@@ -63,7 +63,7 @@ async fn brave() {
     let request = &web.requests(path)[0];
     assert_eq!((request.header("x-subscription-token"), request.parameter("freshness").as_str()), (KEY, "py"));
     web.json(path, 200, json!({"query": {}}));
-    assert_eq!(ibid.ask("nothing").await["status"], "insufficient");
+    assert_eq!(ibid.ask("Who built Elm Bridge?").await["status"], "insufficient");
     web.json(path, 422, json!({"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}));
     assert_refused(&ibid, "IBID_BRAVE_KEY").await;
 }

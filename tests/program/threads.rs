@@ -29,8 +29,8 @@ async fn a_follow_up_carries_the_subject_and_reuses_pages() {
     let reused = second["read"].as_array().unwrap().iter().filter(|page| page["reused"] == true);
     assert_eq!(reused.count(), 2);
 
-    ibid.follow_up(&second, "Who wrote the ledger?").await;
-    assert_eq!(last_query(&web), "Who wrote the ledger?");
+    ibid.follow_up(&second, "Who wrote Moby-Dick?").await;
+    assert_eq!(last_query(&web), "Who wrote Moby-Dick?");
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use super::{Answers, Run, running::Admitted};
 use crate::{
     app::{Refused, Upload, collections::Asked, input},
     domain::{Answer, AnswerId, Event, Id, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId, User},
-    pipeline::{Background, Listener, Repair},
+    pipeline::{Background, Listener, Repair, Uploaded},
     store::{self, Interruption, Opening},
 };
 
@@ -26,7 +26,7 @@ pub struct Ask {
     /// To attach to the thread.
     pub files: Vec<Upload>,
     /// Questions and answers from a client that keeps the thread itself.
-    pub earlier: Vec<(String, String)>,
+    pub earlier: Option<Vec<(String, String)>>,
     /// For this answer, besides the user's standing ones.
     pub instructions: String,
     /// Whether ranked passages are wanted, and no answer.
@@ -126,8 +126,10 @@ impl Answers {
         let position = replaced.as_ref().map(|turn| turn.position);
         let (id, store) = (AnswerId::new(&store::new_id(), is_private), self.stores.of(&thread).await?);
         let instructions = format!("{}\n{instructions}", self.preferences.instructions(user).await?).trim().to_owned();
-        let earlier = self.recall_sent(user, &earlier, &question).await?;
-        let mut background = Background { instructions, earlier, is_search, ..Background::default() };
+        let paths = files.iter().map(|file| file.path.clone()).collect();
+        let uploaded = Uploaded { paths, is_asked_again: replaced.is_some() };
+        let mut background = Background { instructions, uploaded, is_search, ..Background::default() };
+        self.recall_sent(user, earlier.as_deref().unwrap_or_default(), &mut background).await?;
         if let Some((sentence, turn)) = repair.zip(replaced.as_ref()) {
             background.repair = Some(self.to_repair(turn.answer.clone(), sentence).await?);
         }
@@ -151,6 +153,7 @@ impl Answers {
 
         // The turn is stored, so from here a failure ends its answer.
         let run = Arc::new(Run::new(id, thread.clone(), question.text.clone(), is_kept));
+        *run.sources.lock() = earlier.map(|_| Vec::new());
         let preparing = async {
             if let Some(first) = replaced.filter(|turn| turn.position == 0) {
                 store.retitle(&thread, &first.question, &question).await?;

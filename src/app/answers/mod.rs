@@ -2,6 +2,7 @@
 
 mod admitting;
 mod following;
+mod given;
 mod recall;
 mod run;
 mod running;
@@ -16,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 pub use admitting::{Ask, Place};
 pub use run::Run;
 
-use self::recall::Published;
+use self::given::Given;
 use super::{Collections, Parts, Preferences, Quotas, Stores, Threads};
 use crate::{config::Settings, domain::AnswerId, pipeline::Pipeline};
 
@@ -33,7 +34,7 @@ pub struct Answers {
     running: Mutex<HashMap<AnswerId, Arc<Run>>>,
     /// The latest answers' events, for a client that resumes just after the end.
     finished: Cache<AnswerId, Arc<Run>>,
-    published: Published,
+    given: Given,
     permits: Arc<Semaphore>,
     research_permits: Arc<Semaphore>,
     /// Ends the answers that a shutdown could wait for no longer.
@@ -59,7 +60,7 @@ impl Answers {
                 .weigher(weigh)
                 .eviction_policy(EvictionPolicy::lru())
                 .build(),
-            published: Published::default(),
+            given: Given::default(),
             permits: Arc::new(Semaphore::new(settings.server.max_answers)),
             research_permits: Arc::new(Semaphore::new(settings.research.max_research)),
             abandoning: CancellationToken::new(),

@@ -1,51 +1,23 @@
-//! What a follow-up may take from the turns before it. Nothing is recalled that may not go as far as the question does.
+//! What a follow-up may take from the turns before it.
 
+use futures::{FutureExt, future::try_join_all};
 use jiff::{SignedDuration, Timestamp};
-use moka::{policy::EvictionPolicy, sync::Cache};
 
 use super::Answers;
 use crate::{
     app::{Refused, input::MAX_LEFT_OUT},
-    domain::{Answer, Focus, Origin, Page, Question, Source, ThreadId, Turn, User, privacy::Reach},
-    pipeline::Background,
+    domain::{Answer, Focus, Kind, Origin, Page, Question, Source, Status, ThreadId, Turn, User, privacy::Reach},
+    pipeline::{Background, LastAnswer},
     store::{Store, Stored},
-    text::terms,
     write::follow_up::Exchange,
 };
 
-const REMEMBERED_TURNS: usize = 4;
-const PUBLISHED_TEXTS: u64 = 20_000;
+/// Enough to find the subject behind a run of reworks and remarks.
+const RECALLED_TURNS: usize = 12;
+const TURNS_WITH_PAGES: usize = 4;
 const REUSED_PAGES: usize = 8;
 /// An older page may have changed, so it is read again if the search finds it.
 const REUSED_FOR: SignedDuration = SignedDuration::from_hours(12);
-
-/// Hashes of the latest questions and answers that may go to anyone, for clients that send them back as the thread.
-pub struct Published(Cache<u64, ()>);
-
-impl Default for Published {
-    fn default() -> Self {
-        Self(Cache::builder().max_capacity(PUBLISHED_TEXTS).eviction_policy(EvictionPolicy::lru()).build())
-    }
-}
-
-impl Published {
-    pub fn note(&self, user: &User, question: &Question, answer: &Answer) {
-        for (text, reach) in [(&question.text, question.reach()), (&answer.text, question.reach().min(answer.reach()))]
-        {
-            if reach == Reach::Anyone {
-                self.0.insert(Self::key(user, text), ());
-            }
-        }
-    }
-
-    fn has(&self, user: &User, text: &str) -> bool {
-        self.0.contains_key(&Self::key(user, text))
-    }
-
-    fn key(user: &User, text: &str) -> u64 {
-        terms::hash((&user.id, terms::words(text).collect::<Vec<_>>()))
-    }
-}
 
 impl Answers {
     /// From the stored thread, up to a position.
@@ -57,7 +29,7 @@ impl Answers {
         background: &mut Background,
     ) -> Result<(), Refused> {
         let store = self.stores.of(thread).await?;
-        let mut turns = store.turns_before(user, thread, position, REMEMBERED_TURNS as i64).await?;
+        let mut turns = store.turns_before(user, thread, position, RECALLED_TURNS as i64).await?;
         if let Some(last) = turns.last() {
             // A source that was left out stays out.
             let mut without = last.question.clone().rebased(&self.settings.server.base_path).without;
@@ -65,33 +37,59 @@ impl Answers {
             question.without.extend(without);
             question.without.truncate(MAX_LEFT_OUT);
         }
+        for turn in &mut turns {
+            // One that is still being written has more to it than the store has yet.
+            let running = self.running.lock().get(&turn.answer.id).map(|run| run.answer());
+            turn.answer = running.unwrap_or(std::mem::take(&mut turn.answer)).rebased(&self.settings.server.base_path);
+        }
+        turns.retain(|turn| !is_aside(&turn.answer));
+        background.earlier = turns.iter().map(|turn| Exchange::of(&turn.answer, turn.question.reach())).collect();
+        background.last = turns.last().map(|turn| {
+            let (store, thread) = (store.clone(), thread.clone());
+            let hashes: Vec<String> = turn.answer.sources.iter().map(|source| source.hash.clone()).collect();
+            let pages = async move {
+                try_join_all(hashes.iter().map(|hash| store.page(&thread, hash))).await.ok()?.into_iter().collect()
+            };
+            LastAnswer { answer: turn.answer.clone(), pages: pages.boxed() }
+        });
         turns.retain(|turn| turn.question.reach() >= question.reach());
-        background.pages = pages_of(store, &turns, question.scope.focus).await?;
-        // One that is still being written has more to it than the store has yet.
-        let running = self.running.lock();
-        let exchange = |turn: &Turn| match running.get(&turn.answer.id) {
-            Some(run) => Exchange::of(&run.answer(), turn.question.reach()),
-            None => Exchange::of(&turn.answer, turn.question.reach()),
-        };
-        background.earlier = turns.iter().map(exchange).collect();
+        let latest = &turns[turns.len().saturating_sub(TURNS_WITH_PAGES)..];
+        background.pages = pages_of(store, latest, question.scope.focus).await?;
         Ok(())
     }
 
-    /// From a client that keeps the thread itself. Where the user has documents, only what ibid knows to be public is.
+    /// From a client that keeps the thread itself. Where the user has documents, only what ibid knows of is taken.
     pub(super) async fn recall_sent(
         &self,
         user: &User,
         sent: &[(String, String)],
-        question: &Question,
-    ) -> Result<Vec<Exchange>, Refused> {
+        background: &mut Background,
+    ) -> Result<(), Refused> {
         let has_documents = !sent.is_empty() && !self.collections.list(user).await?.is_empty();
-        let is_public = |text: &str| !has_documents || self.published.has(user, text);
-        let exchanges = sent[sent.len().saturating_sub(REMEMBERED_TURNS)..].iter().map(|(asked, answer)| {
-            let reach = if is_public(asked) { Reach::Anyone } else { Reach::AnyModel };
-            Exchange::sent(asked, if is_public(answer) { answer } else { "" }, reach)
-        });
-        Ok(exchanges.filter(|exchange| exchange.reach >= question.reach()).collect())
+        let is_public = |text: &str| !has_documents || self.given.is_public(user, text);
+        for (asked, answered) in &sent[sent.len().saturating_sub(RECALLED_TURNS)..] {
+            let exchange = match self.given.answer(user, asked, answered) {
+                Some(known) if is_aside(&known.answer) => continue,
+                Some(known) => {
+                    let (exchange, answer) = (Exchange::of(&known.answer, known.question_reach), known.answer.clone());
+                    background.last = Some(LastAnswer { answer, pages: async move { known.pages() }.boxed() });
+                    exchange
+                }
+                None => {
+                    let reach = if is_public(asked) { Reach::Anyone } else { Reach::AnyModel };
+                    Exchange::sent(asked, if is_public(answered) { answered } else { "" }, reach)
+                }
+            };
+            background.earlier.push(exchange);
+        }
+        Ok(())
     }
+}
+
+/// Whether the next message passes over it, to the answer before.
+fn is_aside(answer: &Answer) -> bool {
+    let has_failed = matches!(answer.status, Status::Failed | Status::Insufficient);
+    answer.kind == Kind::Remark || (answer.kind == Kind::Rework && has_failed)
 }
 
 /// The latest pages that earlier turns with the same focus read.

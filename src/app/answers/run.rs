@@ -24,6 +24,8 @@ pub struct Run {
     pub(super) usage: Arc<Mutex<Usage>>,
     /// Sources that the store does not have yet.
     pub(super) unsaved: Mutex<Vec<Arc<Document>>>,
+    /// All of them, if they are to be remembered for a client that keeps the thread itself.
+    pub(super) sources: Mutex<Option<Vec<Arc<Document>>>>,
 }
 
 #[derive(Default)]
@@ -51,6 +53,11 @@ impl Listener for Run {
     }
 
     fn keep(&self, document: Arc<Document>) {
+        if let Some(sources) =
+            self.sources.lock().as_mut().filter(|all| !all.iter().any(|it| Arc::ptr_eq(it, &document)))
+        {
+            sources.push(document.clone());
+        }
         self.unsaved.lock().extend(self.is_kept.then_some(document));
     }
 
@@ -71,6 +78,7 @@ impl Run {
             is_kept,
             usage: Arc::default(),
             unsaved: Mutex::default(),
+            sources: Mutex::default(),
         };
         run.emit(Event::Started { id, thread, question });
         run

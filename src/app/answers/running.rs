@@ -57,7 +57,7 @@ impl Answers {
             tracing::error!("{error}");
             answer.notices.push(Notice::new(NoticeCode::NotSaved, format!("This answer was not saved. {error}")));
         }
-        self.published.note(&user, &question, &answer);
+        self.given.note(&user, &question, &answer, run.sources.lock().take());
         metrics::answer_ended(&answer);
         let (code, ms) =
             (answer.error.as_ref().map(|error| error.code.as_str()), answer.timeline.last().map(|last| last.end_ms));

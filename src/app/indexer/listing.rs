@@ -10,8 +10,11 @@ use walkdir::WalkDir;
 
 use crate::store;
 
-const EXTENSIONS: [&str; 13] =
-    ["pdf", "docx", "doc", "html", "htm", "xhtml", "md", "markdown", "mdx", "txt", "text", "csv", "tsv"];
+/// With documents that cannot be read, so that they are named with the cause.
+const EXTENSIONS: [&str; 21] = [
+    "pdf", "docx", "doc", "html", "htm", "xhtml", "md", "markdown", "mdx", "txt", "text", "csv", "tsv", "xlsx", "xls",
+    "ods", "pptx", "ppt", "odp", "odt", "epub",
+];
 const MAX_FILES: usize = 100_000;
 /// Some file systems round their times, and a network drive has a clock of its own.
 const CLOCK_SLACK: Duration = Duration::from_secs(5);

@@ -2,6 +2,7 @@
 
 mod answers;
 mod claims;
+mod messages;
 
 use std::{
     io::{self, Write},
@@ -42,12 +43,15 @@ enum Kind {
     Claims,
     /// Lines with a question and the files of its pages
     Answers,
+    /// Lines with `message`
+    Messages,
 }
 
 pub async fn run(settings: &Settings, Arguments { kind, memo }: Arguments) -> Outcome {
     let done = match (kind, memo) {
         (Kind::Answers, Some(memo)) => answers::run(settings, &memo).await,
         (Kind::Claims, memo) => claims::run(settings, memo.as_deref()).await,
+        (Kind::Messages, memo) => messages::run(settings, memo.as_deref()).await,
         _ => io::stdin().lines().try_for_each(|line| {
             let example: Example = serde_json::from_str(&line?)?;
             Ok(writeln!(io::stdout(), "{}", html::fitting_row(&example.html))?)

@@ -1,5 +1,8 @@
 //! Each mode composes the steps in its own order.
 
+pub mod document;
 pub mod quick;
 pub mod repair;
 pub mod research;
+pub mod rework;
+pub mod task;

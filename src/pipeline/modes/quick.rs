@@ -17,9 +17,7 @@ pub async fn answer(
     earlier: Vec<(Source, Page)>,
     is_search: bool,
 ) -> Result<Status, Problem> {
-    let Asking { pipeline, output, .. } = asking;
-    pipeline.models.quick_answers.send_modify(|count| *count += 1);
-    scopeguard::defer! { pipeline.models.quick_answers.send_modify(|count| *count -= 1); }
+    let (output, _counted) = (asking.output, asking.counted_as_quick());
     output.progress(Progress::Searching);
     let leads = asking.find(named, earlier).await?;
     if leads.is_empty() {
@@ -40,24 +38,30 @@ pub async fn answer(
         output.sources(&findings.packed(SEARCH_TOKENS));
         return Ok(Status::Answered);
     }
+    Ok(conclude(asking, &findings, named).await)
+}
+
+/// Answers from what was found, or says that it does not answer.
+pub async fn conclude(asking: &Asking<'_>, findings: &Findings, named: &[Url]) -> Status {
+    let Asking { pipeline, output, .. } = asking;
     // What the person named is relevant by their word. A model can judge a weak match, or an attached file, for itself.
     let is_pointed = asking.is_pointed(named) && !findings.ranking.passages.is_empty();
-    let is_for_the_model = asking.chat.is_some() && asking.is_led_by_an_attachment(&findings);
+    let is_for_the_model = asking.chat.is_some() && asking.is_led_by_an_attachment(findings);
     let is_off_topic = findings.relevance() == Relevance::OffTopic && !is_pointed && !is_for_the_model;
-    match if is_off_topic { Composed::Nothing } else { asking.compose(&findings, is_pointed).await } {
+    match if is_off_topic { Composed::Nothing } else { asking.compose(findings, is_pointed).await } {
         Composed::Answer => {
             let questions = related::on_pages(&pipeline.models, &asking.words, &findings.packed(SEARCH_TOKENS)).await;
             output.emit(Event::Related { questions });
-            return Ok(Status::Answered);
+            return Status::Answered;
         }
         Composed::Refusal => {
             let message = "The model found no answer in the sources. Try other words, or look at the closest pages.";
             output.notice(NoticeCode::NotInSources, message);
         }
-        Composed::Unsure => decline(asking, declining::UNSURE, &findings),
-        Composed::Nothing => decline(asking, DECLINE, &findings),
+        Composed::Unsure => decline(asking, declining::UNSURE, findings),
+        Composed::Nothing => decline(asking, DECLINE, findings),
     }
-    Ok(Status::Insufficient)
+    Status::Insufficient
 }
 
 fn decline(Asking { output, .. }: &Asking, opening: &str, findings: &Findings) {

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use crate::{
     domain::{
-        Answer, Draft, Event, Evidence, Excerpt, Notice, NoticeCode, Page, Problem, Sentence, Status, links,
-        privacy::Reach,
+        Answer, Draft, Event, Evidence, Excerpt, Notice, NoticeCode, Page, Problem, Sentence, Status, privacy::Reach,
     },
     models::chat::Chat,
     pipeline::{Output, Pipeline, Shelf, thread},
@@ -34,22 +33,16 @@ pub async fn answer(
     output: &Output<'_>,
 ) -> Result<Status, Problem> {
     let Repair { mut answer, sentence: id, pages } = repair;
-    let read = answer.sources.clone().into_iter().zip(pages);
-    let chunking = move || read.map(|(source, page)| thread::evidence(source, page, 0)).collect();
-    let mut sources: Vec<Evidence> = tokio::task::spawn_blocking(chunking)
-        .await
-        .map_err(|_| Problem::new("internal", "The sources could not be read again. Use Retry."))?;
+    let mut sources = thread::as_evidence(&answer, pages, shelves).await?;
     give_the_closest_passages(&mut sources, &answer.sentences[id]);
-    for collection in shelves.iter().flat_map(|shelf| &shelf.collections) {
-        let is_in_it =
-            |source: &&mut Evidence| links::document_at(&source.url).is_some_and(|(id, _)| *id == *collection.id);
-        sources.iter_mut().filter(is_in_it).for_each(|source| source.reach = collection.reach());
-    }
 
+    output.emit(Event::Understood { kind: answer.kind, recalled: answer.recalled.clone() });
     output.writing(answer.model.as_deref());
     sources.iter().for_each(|evidence| output.listener.keep(evidence.document.clone()));
     output.emit(Event::Sources { sources: answer.sources.clone() });
-    let corrected = match chat.filter(|chat| chat.needs() <= Reach::of(&sources)) {
+    let recalled = answer.recalled.iter().flatten().map(|id| Shelf::reach_of(shelves, id).unwrap_or(Reach::OwnNetwork));
+    let reach = recalled.fold(Reach::of(&sources), Reach::min);
+    let corrected = match chat.filter(|chat| chat.needs() <= reach) {
         Some(chat) => corrected(pipeline, chat, &answer, id, &sources).await?,
         None => None,
     };
@@ -101,9 +94,7 @@ fn give_the_closest_passages(sources: &mut [Evidence], sentence: &Sentence) {
     let doubted = sentence.cells.iter().filter(|cell| cell.verdict.is_flag()).flat_map(|cell| &cell.quote);
     for quote in sentence.quotes.iter().take(MOST_QUOTES).chain(doubted.take(MOST_QUOTES)) {
         let Some(Evidence { document, excerpts, .. }) = sources.get_mut(quote.source - 1) else { continue };
-        let [first, last] = [quote.span[0], quote.span[1] - 1]
-            .map(|at| document.passage_of(document.units.partition_point(|unit| unit.span.end <= at)));
-        for passage in document.passages.iter().take(last + 2).skip(first.saturating_sub(1)) {
+        for passage in document.passages_over(quote.span, 1) {
             let excerpt = Excerpt { units: passage.units.clone(), heading: passage.heading, score: 1.0 };
             excerpts.extend((!excerpts.contains(&excerpt)).then_some(excerpt));
         }

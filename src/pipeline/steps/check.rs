@@ -3,8 +3,9 @@
 use futures::{Stream, StreamExt, stream::FuturesOrdered};
 
 use crate::{
-    domain::{Evidence, NoticeCode, Progress, Sentence, Verdict},
+    domain::{Evidence, Kind, NoticeCode, Part, Progress, Sentence, Verdict},
     pipeline::Asking,
+    text::language::Language,
     verify::{Checker, Context},
     write::{Written, prompt},
 };
@@ -29,6 +30,7 @@ impl Asking<'_> {
         let empty = || CheckedText { opening: None, has_support: false, doubted: Vec::new(), failure: None };
         let (mut checks, mut context, mut outcome, mut hindrance) =
             (FuturesOrdered::new(), Context::default(), empty(), None);
+        let mut said = String::new();
         loop {
             tokio::select! {
                 biased;
@@ -36,11 +38,16 @@ impl Asking<'_> {
                     Some(Ok(Written::Part(sentence, part))) => self.output.part(sentence, &part),
                     Some(Ok(Written::Finished(draft))) => {
                         outcome.opening.get_or_insert_with(|| draft.text.clone());
+                        let is_own = self.may_use_own_words && Part::citations(&draft.parts).is_empty();
                         let claims = if prompt::declines(&draft.text) { Vec::new() } else { context.claims(&draft) };
-                        checks.push_back(checker.settle(draft, claims, self.brief.language));
+                        said.extend([&draft.text, " "].into_iter().filter(|_| draft.is_prose));
+                        // A request may ask for another language than its own.
+                        let language = if self.brief.kind == Kind::Question { self.brief.language } else { Language::of(&said) };
+                        checks.push_back(checker.settle(draft, if is_own { Vec::new() } else { claims }, language));
                     }
                     Some(Ok(Written::Reset)) => {
                         (checks, context, outcome) = (FuturesOrdered::new(), Context::default(), empty());
+                        said.clear();
                         self.output.reset();
                     }
                     Some(Err(error)) => outcome.failure = Some(error),

@@ -3,9 +3,9 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use crate::{
-    domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin, links},
+    domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin, links, privacy::Reach},
     models::EmbedderKind,
-    pipeline::{Asking, Findings},
+    pipeline::{Aim, Asking, Findings},
     store::{self, DocumentRef, Matches, Probe, Store, Stored},
     text,
 };
@@ -38,14 +38,30 @@ impl Shelf {
         self.collections.iter().find(|collection| collection.thread.is_some())
     }
 
+    /// None if the collection is on none of the shelves.
+    pub fn reach_of(shelves: &[Self], id: &str) -> Option<Reach> {
+        shelves.iter().flat_map(|shelf| &shelf.collections).find(|each| *each.id == *id).map(Collection::reach)
+    }
+
+    /// The addresses of those that can be read. If the store fails, retrieving will say so.
+    pub async fn attached_files(shelves: &[Self], base: &str) -> Vec<String> {
+        let mut urls = Vec::new();
+        for (shelf, attached) in shelves.iter().filter_map(|shelf| Some((shelf, shelf.attachments()?))) {
+            let files = shelf.store.documents(&attached.id, 0, ATTACHED_FILES).await.unwrap_or_default();
+            let readable = files.into_iter().filter(|file| file.error.is_none());
+            urls.extend(readable.map(|file| links::document_url(base, &attached.id, &file.path)));
+        }
+        urls
+    }
+
     /// Gives the attached documents, and the collections as they are once those have been embedded.
-    async fn await_attachments(&self) -> Stored<(Vec<DocumentRef>, Vec<Collection>)> {
+    async fn await_attachments(&self, patience: Duration) -> Stored<(Vec<DocumentRef>, Vec<Collection>)> {
         let (mut places, mut collections) = (Vec::new(), self.collections.clone());
         let Some(attached) = collections.iter_mut().find(|collection| collection.thread.is_some()) else {
             return Ok((places, collections));
         };
         let started = tokio::time::Instant::now();
-        while started.elapsed() < ATTACHMENT_PATIENCE && self.store.pending_in(&[&attached.id]).await? > 0 {
+        while started.elapsed() < patience && self.store.pending_in(&[&attached.id]).await? > 0 {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
         self.store.refresh(attached).await?;
@@ -69,8 +85,11 @@ impl Asking<'_> {
         let (mut candidates, mut pending): (HashMap<String, Candidate>, _) = (HashMap::new(), 0);
         let mut most = self.pipeline.results;
         for shelf in self.shelves {
-            let (mut attached, collections) = shelf.await_attachments().await?;
-            if self.is_overview && attached.len() > ATTACHED_FILES {
+            // What is read whole need not have been embedded.
+            let patience = if self.aim == Aim::Whole { Duration::ZERO } else { ATTACHMENT_PATIENCE };
+            let (mut attached, mut collections) = shelf.await_attachments(patience).await?;
+            collections.retain(|each| self.aim == Aim::Anywhere || (self.aim == Aim::Within && each.thread.is_some()));
+            if self.aim == Aim::Whole && attached.len() > ATTACHED_FILES {
                 let message = format!(
                     "Only the first {ATTACHED_FILES} attached files were read. Ask about the others by their subject."
                 );
@@ -78,8 +97,7 @@ impl Asking<'_> {
             }
             attached.truncate(ATTACHED_FILES);
             most += attached.len();
-            let searched = if self.is_overview { &[] } else { &collections[..] };
-            let Matches { by_words, mut by_meaning } = shelf.store.search(searched, probe.clone()).await?;
+            let Matches { by_words, mut by_meaning } = shelf.store.search(&collections, probe.clone()).await?;
             by_meaning.retain(|found| found.score >= LEAST_COSINE);
             let mut add = |place: Arc<DocumentRef>, score: f32, similar: Option<(usize, f32)>| {
                 let new = Candidate { shelf, place, score: 0.0, similar: Vec::new() };
@@ -110,10 +128,14 @@ impl Asking<'_> {
         let mut found = Vec::new();
         for Candidate { shelf, place, similar, .. } in candidates {
             if let Some(document) = shelf.store.content(&place.id, &place.stamp).await? {
-                let collection = shelf.collections.iter().find(|each| *each.id == *place.collection);
-                let reach = collection.map_or(Origin::Document.reach(), Collection::reach);
+                let reach = Shelf::reach_of(self.shelves, &place.collection).unwrap_or(Origin::Document.reach());
                 found.push(Evidence { rank: found.len(), similar, reach, ..self.evidence_of(&place, document) });
             }
+        }
+        if self.aim != Aim::Anywhere {
+            let place = |file: &Evidence| self.files.iter().position(|url| *url == file.url);
+            found.retain(|file| place(file).is_some());
+            found.iter_mut().for_each(|file| file.rank = place(file).unwrap_or_default());
         }
         Ok(found)
     }

@@ -1,22 +1,14 @@
 //! Finds what to read: addresses in the question, the user's documents, and search results.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use url::Url;
 
 use crate::{
     domain::{Event, Evidence, Hit, Page, Problem, Search, Source, Within},
     net::DomainFilter,
-    pipeline::Asking,
+    pipeline::{Aim, Asking},
     search::Query,
-    text::{self, dates, terms},
+    text::{dates, terms},
 };
-
-const MAX_NAMED_PAGES: usize = 10;
-
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)https?://[^\s<>"，。？]+"#).expect("a valid pattern"));
 
 #[derive(Default)]
 pub struct Leads {
@@ -32,23 +24,6 @@ impl Leads {
     pub fn is_empty(&self) -> bool {
         self.hits.is_empty() && self.documents.is_empty() && self.reused.is_empty()
     }
-}
-
-/// The question's words, and the addresses that stood among them.
-pub fn split_addresses(question: &str) -> (String, Vec<Url>) {
-    let mut urls = Vec::new();
-    for found in ADDRESS.find_iter(question) {
-        let mut address = found.as_str().trim_end_matches(['.', ',', ';', ':', '!', '?', '\'']);
-        if address.matches(')').count() > address.matches('(').count() {
-            address = address.trim_end_matches(')');
-        }
-        if let Ok(mut url) = Url::parse(address) {
-            url.set_fragment(None);
-            urls.extend(Some(url).filter(|url| !urls.contains(url)));
-        }
-    }
-    urls.truncate(MAX_NAMED_PAGES);
-    (text::one_line(&ADDRESS.replace_all(question, " ")), urls)
 }
 
 impl Asking<'_> {
@@ -79,29 +54,32 @@ impl Asking<'_> {
         };
         leads.documents.retain(|document| !self.question.without.contains(&document.url));
         // "Summarise this page" is not about the pages before it.
-        leads.reused = if self.is_only_about(named) || self.is_overview { Vec::new() } else { reused };
+        let is_wanted =
+            |page: &Evidence| !self.is_only_about(named) || named.iter().any(|url| url.as_str() == page.url);
+        leads.reused = reused.into_iter().filter(is_wanted).collect();
         Ok(leads)
     }
 
     /// Whether the person has said what to read.
     pub(in crate::pipeline) fn is_pointed(&self, named: &[Url]) -> bool {
-        !named.is_empty() || self.is_overview
+        !named.is_empty() || self.aim == Aim::Whole
     }
 
     fn is_only_about(&self, named: &[Url]) -> bool {
-        !named.is_empty() && terms::term_set(&self.words).len() < 3
+        let least = if self.question.force_search { 1 } else { 3 };
+        self.aim != Aim::Anywhere || (!named.is_empty() && terms::term_set(&self.words).len() < least)
     }
 
     fn wants_the_web(&self) -> bool {
         self.words.for_search().is_some()
-            && !self.is_overview
+            && self.aim == Aim::Anywhere
             && !self.pipeline.searcher.names(self.question.scope.focus).is_empty()
     }
 
     async fn search(&self, named: &[Url]) -> Result<Leads, Problem> {
         let mut leads =
             Leads { hits: named.iter().cloned().map(Hit::at).collect(), named: named.len(), ..Leads::default() };
-        if self.is_only_about(named) {
+        if self.is_only_about(named) && self.files.is_empty() {
             return Ok(leads);
         }
         if !self.wants_the_web() && self.shelves.is_empty() && named.is_empty() {
@@ -167,20 +145,5 @@ impl Asking<'_> {
             sites,
         }));
         Ok(found)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::split_addresses;
-
-    #[test]
-    fn addresses_lose_the_punctuation_around_them() {
-        let (words, urls) = split_addresses("Compare (https://a.test/x) with https://b.test/Tide_(sea)#top, please");
-        assert_eq!(
-            urls.iter().map(|url| url.as_str()).collect::<Vec<_>>(),
-            ["https://a.test/x", "https://b.test/Tide_(sea)"]
-        );
-        assert_eq!(words, "Compare ( with please");
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     domain::{BlockKind, Evidence, Hit, Metadata, Origin, Page, PageRead, Problem, Progress, Reference, Skip},
     fetch::FetchError,
     pipeline::{
-        Asking, Findings,
+        Aim, Asking, Findings,
         library::{Read, ReadError},
         steps::{find::Leads, waiting::Waiting},
     },
@@ -93,7 +93,12 @@ impl Asking<'_> {
         self.output.read(read.collect());
         self.output.progress(Progress::Ranking);
         let has_pages = !pile.pages.is_empty();
-        let evidence = copies::merge(&self.words, [pile.pages, pile.snippets].concat());
+        let mut evidence = [pile.pages, pile.snippets].concat();
+        // Two drafts of one text may be just what is to be compared.
+        match self.aim {
+            Aim::Anywhere => evidence = copies::merge(&self.words, evidence),
+            Aim::Within | Aim::Whole => evidence.sort_by_key(|text| text.rank),
+        }
         let mut ranking = ranker.rank(self.subject(), &evidence).await;
         if !self.has_attachments() {
             ranking.drop_stray_documents(&evidence);

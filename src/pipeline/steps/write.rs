@@ -1,8 +1,10 @@
 //! Writes the answer from the findings: by the chat model if there is one and it works, else by quotation.
 
+use std::future::ready;
+
 use crate::{
-    domain::{Evidence, Length, NoticeCode, Verdict},
-    models::chat::{Chat, ChatError, Reply},
+    domain::{Evidence, Length, NoticeCode, Part, Problem, Status, Verdict},
+    models::chat::{Chat, ChatError, Prompt, Reply},
     pipeline::{Asking, Findings},
     write::{Looping, ReplyReader, Written, prompt},
 };
@@ -27,55 +29,98 @@ impl Asking<'_> {
     /// `is_relevant` says that the findings are to be used, however little they seem to match.
     pub(in crate::pipeline) async fn compose(&self, findings: &Findings, is_relevant: bool) -> Composed {
         if let Some(chat) = self.chat {
-            match self.write(chat, findings).await {
+            let prepare = |room: usize| {
+                let sources = findings.packed(room.min(self.evidence_budget()));
+                self.output.sources(&sources);
+                let prompt = (!sources.is_empty()).then(|| self.brief.prompt(&sources));
+                ready(prompt.map(|prompt| (sources, prompt)).ok_or(ChatError::Overflow { window: None }))
+            };
+            match self.write(chat, prepare).await {
                 Ok(composed) => return composed,
-                Err(error) => {
-                    self.output.notice(
-                        NoticeCode::ModelUnavailable,
-                        format!("{} This answer quotes the sources instead.", chat.explain(&error)),
-                    );
-                }
+                Err(error) => self.fall_back(chat, &error),
             }
         }
         self.quote(findings, is_relevant).await
     }
 
-    /// The most that source text and its labels may take of the prompt.
+    pub(in crate::pipeline) fn fall_back(&self, chat: &Chat, error: &ChatError) {
+        let message = format!("{} This answer quotes the sources instead.", chat.explain(error));
+        self.output.notice(NoticeCode::ModelUnavailable, message);
+    }
+
+    /// Says that it cannot be done as things are.
+    pub(in crate::pipeline) fn needs_a_model(&self, text: &str) -> Status {
+        self.output.say(vec![Part::Text(text.to_owned())]);
+        let advice = match self.pipeline.chats.is_empty() {
+            true => "Set IBID_LLM_URL and IBID_LLM_MODEL to add one.",
+            false => "Choose a model under Options.",
+        };
+        self.output.notice(NoticeCode::NeedsModel, advice);
+        Status::Insufficient
+    }
+
+    /// The most that ranked passages and their labels may take of the prompt.
     pub(in crate::pipeline) fn evidence_budget(&self) -> usize {
         let cap = self.pipeline.evidence_tokens.unwrap_or(match (self.chat, self.brief.length) {
             (None, _) | (_, Length::Short) => SHORT_TOKENS,
             (_, Length::Normal) => NORMAL_TOKENS,
             (_, Length::Detailed) => DETAILED_TOKENS,
         });
-        // The rest of the window is for the answer, and for error in the estimate.
-        self.chat.map_or(cap, |chat| cap.min((chat.context() * 7 / 10).saturating_sub(self.brief.fixed_tokens())))
+        self.chat.map_or(cap, |chat| cap.min(self.room(chat)))
     }
 
-    /// An error means that the model gave no text.
-    async fn write(&self, chat: &Chat, findings: &Findings) -> Result<Composed, ChatError> {
-        self.output.writing(Some(&chat.model));
-        let mut budget = usize::MAX;
+    /// The most that any source text may. The rest of the window is for the answer, and for error in the estimate.
+    pub(in crate::pipeline) fn room(&self, chat: &Chat) -> usize {
+        let room = (chat.context() * 7 / 10).saturating_sub(self.brief.fixed_tokens());
+        room.min(self.pipeline.evidence_tokens.unwrap_or(room))
+    }
+
+    /// `prepare` gives the sources and the prompt for so much room. An error means that the model gave no text.
+    pub(in crate::pipeline) async fn write<F: Future<Output = Result<(Vec<Evidence>, Prompt), ChatError>>>(
+        &self,
+        chat: &Chat,
+        prepare: impl Fn(usize) -> F,
+    ) -> Result<Composed, ChatError> {
+        let mut room = usize::MAX;
         for _ in 0..=OVERFLOW_RETRIES {
+            self.output.writing(Some(&chat.model));
             // An overflow may have taught the real size of the window.
-            budget = budget.min(self.evidence_budget());
-            let sources = findings.packed(budget);
-            self.output.sources(&sources);
-            if sources.is_empty() {
-                break;
-            }
-            let prompt = self.brief.prompt(&sources);
+            room = room.min(self.room(chat));
+            let (sources, prompt) = match prepare(room).await {
+                Err(ChatError::Overflow { .. }) => {
+                    room /= 2;
+                    continue;
+                }
+                prepared => prepared?,
+            };
             match chat.open(&prompt).await {
-                Err(ChatError::Overflow { .. }) => budget = budget.min(crate::text::tokens::estimate(&prompt.user)) / 2,
+                Err(ChatError::Overflow { .. }) => room = room.min(crate::text::tokens::estimate(&prompt.user)) / 2,
                 opened => return self.stream(chat, opened?, &sources).await,
             }
         }
         Err(ChatError::Overflow { window: None })
     }
 
+    /// For work that quotations cannot stand in for.
+    pub(in crate::pipeline) fn ending(
+        &self,
+        chat: &Chat,
+        written: Result<Composed, ChatError>,
+    ) -> Result<Status, Problem> {
+        let composed = written.map_err(|error| Problem::new("model_unavailable", chat.explain(&error)))?;
+        Ok(if composed == Composed::Answer { Status::Answered } else { Status::Insufficient })
+    }
+
     /// An error means that the model gave no text.
     async fn stream(&self, chat: &Chat, reply: Reply, sources: &[Evidence]) -> Result<Composed, ChatError> {
         let mut checked = self.check(written(reply, sources.len(), self.most_bytes), sources).await;
         let Some(opening) = checked.opening.take() else { return Err(checked.failure.unwrap_or(ChatError::Empty)) };
+        if self.may_use_own_words {
+            self.output.notice(
+                NoticeCode::OwnWords,
+                "What has no citation here is the model's own, and has not been checked.",
+            );
+        }
         if let Some(error) = checked.failure {
             self.output.notice(NoticeCode::CutShort, format!("This answer was cut short. {}", chat.explain(&error)));
             return Ok(Composed::Answer);

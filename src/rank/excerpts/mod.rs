@@ -212,7 +212,7 @@ impl Chooser<'_> {
         let held_by = |quotation: &Quotation| {
             let evidence = &self.found[quotation.evidence];
             let context = openings::context(evidence, self.units(quotation).start).unwrap_or_default();
-            query.held_by(&format!("{} {context} {}", evidence.metadata.title, self.text(quotation)))
+            query.held_by(&format!("{} {context} {}", evidence.name(), self.text(quotation)))
         };
         let held = chosen.iter().fold(0, |all, quotation| all | held_by(quotation));
         let (comparable, most) = (1.0 - features.get("crosses_languages"), |name: &str| {

@@ -213,7 +213,7 @@ fn features(query: &Query, evidence: &Evidence, scored: &Scored, unit: usize) ->
     let (role_before, role_after) =
         (before.map(|unit| Role::of(document, unit)), after.map(|unit| Role::of(document, unit)));
     let (held, above) = (query.held(&hashes), query.held_by(context(evidence, unit).unwrap_or_default()));
-    let in_context = held | above | query.held_by(&evidence.metadata.title);
+    let in_context = held | above | query.held_by(&evidence.name());
     let is_first = heading.is_some() || matches!(role_before, Some(Role::Question | Role::Label));
     let new_figure = terms::words(&words).any(|word| word.contains(char::is_numeric) && query.held_by(word) == 0);
     let new_names =

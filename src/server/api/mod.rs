@@ -50,7 +50,7 @@ pub fn router() -> Router<Arc<Server>> {
 #[derive(Deserialize, utoipa::ToSchema)]
 pub struct Ask {
     question: String,
-    /// Follows up in this thread. Controls are not carried over.
+    /// Follows up in this thread. Controls are not carried over, but for `without`.
     thread: Option<ThreadId>,
     mode: Option<Mode>,
     focus: Option<Focus>,
@@ -74,6 +74,8 @@ pub struct Ask {
     length: Option<Length>,
     /// The addresses of sources to leave out.
     without: Option<Vec<String>>,
+    /// Searches, whatever the message seems to ask for.
+    force_search: Option<bool>,
     /// An answer, of whose turn this becomes a new version.
     replaces: Option<AnswerId>,
     /// Starts a thread that is not kept.
@@ -112,8 +114,15 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
         collections: ask.collections.unwrap_or_default(),
     };
     let (length, without) = (ask.length.unwrap_or_default(), ask.without.unwrap_or_default());
-    let question =
-        Question { text: ask.question, scope, mode: ask.mode.unwrap_or_default(), model: ask.model, length, without };
+    let question = Question {
+        text: ask.question,
+        scope,
+        mode: ask.mode.unwrap_or_default(),
+        model: ask.model,
+        length,
+        without,
+        force_search: ask.force_search == Some(true),
+    };
     let run = server.app.answers.ask(&user, app::Ask { question, set: ask.set, place, ..app::Ask::default() }).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {

@@ -125,7 +125,9 @@ pub(super) async fn complete(
     let (app, model) = (server.app.clone(), request.model.as_deref().unwrap_or(super::QUICK));
     let language = request.language_preference.as_deref();
     let (scope, is_stored) = (request.filters.scope()?, request.store == Some(true));
-    let run = app.answers.ask(&user, filters::ask(&app, model, &request.messages, scope, language, is_stored)?).await?;
+    let mut ask = filters::ask(&app, model, &request.messages, scope, language, is_stored)?;
+    ask.question.force_search = request.filters.forces_a_search();
+    let run = app.answers.ask(&user, ask).await?;
     let stops = request
         .stop
         .as_array()

@@ -89,6 +89,11 @@ pub struct Filters {
 }
 
 impl Filters {
+    /// By ibid's own field, or by a choice of tool, which can only be the search.
+    pub fn forces_a_search(&self) -> bool {
+        ["force_search", "tool_choice"].iter().any(|field| self.others.get(*field).is_some_and(is_set))
+    }
+
     pub fn scope(&self) -> Result<Scope, Refused> {
         refuse_unsupported(&self.others)?;
         let given = |field: &Option<String>| field.clone().filter(|value| !value.is_empty());
@@ -186,5 +191,5 @@ pub fn ask(
     let question =
         Question { text, scope, mode, model: is_configured.then(|| model.to_owned()), ..Question::default() };
     let place = if is_stored { Place::NewThread } else { Place::Nowhere };
-    Ok(Ask { question, place, earlier, instructions: instructions.join("\n"), ..Ask::default() })
+    Ok(Ask { question, place, earlier: Some(earlier), instructions: instructions.join("\n"), ..Ask::default() })
 }

@@ -140,7 +140,7 @@ pub fn verdicts(answer: &Answer) -> Value {
         })
     };
     let sentences: Value = answer.sentences.iter().map(sentence).collect();
-    json!({"status": answer.status, "sentences": sentences, "check": answer.check, "notices": answer.notices})
+    json!({"status": answer.status, "kind": answer.kind, "sentences": sentences, "check": answer.check, "notices": answer.notices})
 }
 
 #[cfg(test)]

@@ -184,7 +184,8 @@ pub(super) async fn respond(
     };
     messages.splice(..0, request.instructions.map(|text| Message::new("system", text)));
     let (language, is_stored) = (request.language_preference.as_deref(), request.store == Some(true));
-    let ask = filters::ask(&server.app, model, &messages, scope, language, is_stored)?;
+    let mut ask = filters::ask(&server.app, model, &messages, scope, language, is_stored)?;
+    ask.question.force_search = request.filters.forces_a_search();
     let (run, limits) =
         (server.app.answers.ask(&user, ask).await?, Limits { tokens: request.max_output_tokens, stops: Vec::new() });
     let open = json!({

@@ -35,7 +35,8 @@ impl Visit {
         let (mut ask, threads) = (fields.ask(), &self.app.threads);
         if let Some(answer) = &fields.after {
             let turn = threads.turn(&self.user, answer).await?;
-            ask.question = Question { text: ask.question.text, mode: Mode::Quick, ..turn.question };
+            ask.question =
+                Question { text: ask.question.text, mode: Mode::Quick, force_search: false, ..turn.question };
             ask.place = Place::After(turn.answer.thread);
         }
         // The form starts with an earlier turn's controls, and a set that is chosen takes their place.
@@ -98,6 +99,7 @@ pub async fn ask(
 pub struct Again {
     /// The number of a source.
     without: Option<usize>,
+    force_search: Option<String>,
 }
 
 pub async fn retry(visit: Visit, Path(id): Path<AnswerId>, Filled(again): Filled<Again>) -> Page {
@@ -105,6 +107,7 @@ pub async fn retry(visit: Visit, Path(id): Path<AnswerId>, Filled(again): Filled
     if let Some(source) = again.without.and_then(|n| turn.answer.source(n)) {
         turn.question.without.extend(source.copies.iter().chain([&source.url]).cloned());
     }
+    turn.question.force_search |= again.force_search.is_some();
     visit.start(Ask { question: turn.question, place: Place::InsteadOf(id), ..Ask::default() }).await
 }
 

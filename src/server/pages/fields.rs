@@ -64,7 +64,7 @@ impl QuestionFields {
             _ => Place::NewThread,
         };
         let question =
-            Question { text: self.q.clone(), scope, mode, model: chosen(&self.model), length, without: Vec::new() };
+            Question { text: self.q.clone(), scope, mode, model: chosen(&self.model), length, ..Question::default() };
         Ask { question, set: chosen(&self.set), place, ..Ask::default() }
     }
 }

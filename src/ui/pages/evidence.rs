@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::{Html, ToHtml, View, counted, hidden};
 use crate::{
-    domain::{Answer, Origin, Quote, Source},
+    domain::{Answer, Kind, Origin, Quote, Source},
     text,
     ui::answer::byline,
 };
@@ -42,7 +42,7 @@ fn source(view: &View, answer: &Answer, source: &Source) -> Html {
         let summary = format!("{} considered", counted(given.len(), "passage"));
         view! { <details><summary>{summary}</summary>{passages(&given)}</details> }.html()
     });
-    let without = view.choices.is_some().then(|| {
+    let without = (view.choices.is_some() && answer.kind != Kind::Rework).then(|| {
         view.site.action(&format!("/answers/{}/retry", answer.id), "Answer without it", hidden("without", source.n))
     });
     let first = source.passages.first().map(|quote| format!("#at-{}", quote.span[0])).unwrap_or_default();

@@ -8,14 +8,14 @@ use super::{
     error_notice, evidence, hidden, trail,
 };
 use crate::{
-    domain::{Answer, Source, Status, Turn},
+    domain::{Answer, Kind, NoticeCode, Source, Status, Turn},
     export::markdown,
     ui::{answer::byline, verdict},
 };
 
 pub fn outcome(view: &View, turn: &Turn) -> Html {
     let answer = &turn.answer;
-    let notices = answer.notices.iter().map(|notice| view! { <p class="notice">{notice.message.clone()}</p> });
+    let notices = answer.notices.iter().map(|notice| view! { <p class="notice" class:plain={notice.code == NoticeCode::OwnWords}>{notice.message.clone()}</p> });
     view! {
         <div class="outcome">
             {summary(answer, &view.site.base)}
@@ -23,7 +23,7 @@ pub fn outcome(view: &View, turn: &Turn) -> Html {
             {notices.collect::<Vec<_>>()}
             {(answer.status == Status::Insufficient).then(|| closest_passages(&answer.sources))}
             {actions(view, turn)}
-            {trail::trail(turn)}
+            {trail::trail(view, turn)}
             {view.choices.is_some().then(|| (related(view, turn), repair(view, answer)))}
             {evidence::evidence(view, answer)}
         </div>
@@ -75,6 +75,11 @@ fn actions(view: &View, turn: &Turn) -> Html {
     let answer = &turn.answer;
     let credit = match (answer.status, &answer.model) {
         (Status::Cancelled, _) => "Stopped.".to_owned(),
+        (Status::Answered, None) if answer.kind == Kind::Calculation => "Worked out with no model.".to_owned(),
+        (Status::Answered, None) if answer.kind == Kind::Remark => String::new(),
+        (Status::Answered, Some(model)) if answer.sentences.iter().all(|it| it.citations.is_empty()) => {
+            format!("Written by {model}.")
+        }
         (Status::Answered, Some(model)) => format!("Written by {model} from these sources."),
         (Status::Answered, None) => "Quoted word for word from the sources.".to_owned(),
         _ => String::new(),

@@ -50,9 +50,10 @@ pub fn related(view: &View, turn: &Turn) -> String {
 
 fn article(turn: &Turn, body: Html) -> Html {
     let question = &turn.question.text;
+    let is_brief = turn.answer.status != Status::Running && turn.answer.sources.is_empty();
     view! {
-        <article class="turn" id=turn.answer.id.to_string()>
-            <h1 class="question" class:long={question.len() > 160} dir="auto">{question.clone()}</h1>
+        <article class="turn" class:brief=is_brief id=turn.answer.id.to_string()>
+            <h1 class="question" class:long={question.len() > 160 || question.contains('\n')} dir="auto">{question.clone()}</h1>
             {body}
         </article>
     }

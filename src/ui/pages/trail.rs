@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 
-use super::{Html, ToHtml, controls, counted};
+use super::{Html, ToHtml, View, controls, counted, hidden};
 use crate::{
-    domain::{Answer, Status, Turn},
+    domain::{Answer, Kind, Status, Turn, Within},
     text,
 };
 
 /// It starts open when there is no answer to read.
-pub fn trail(turn: &Turn) -> Html {
+pub fn trail(view: &View, turn: &Turn) -> Html {
     let answer = &turn.answer;
     let skipped = answer.skipped.iter().map(|skip| format!("{}: {}", skip.url, skip.reason));
     let summary = match answer.skipped.len() {
@@ -19,6 +19,7 @@ pub fn trail(turn: &Turn) -> Html {
     view! {
         <details class="trail" open=matches!(answer.status, Status::Insufficient | Status::Failed)>
             <summary>{summary}</summary>
+            {reading(view, turn)}
             {(!answer.plan.is_empty()).then(|| view! { <h2>"Plan"</h2>{crate::ui::answer::plan(&answer.plan)} })}
             {list("Searches", searches(turn))}
             {list("Pages read", pages(answer))}
@@ -28,6 +29,22 @@ pub fn trail(turn: &Turn) -> Html {
         </details>
     }
     .html()
+}
+
+fn reading(view: &View, Turn { question, answer, .. }: &Turn) -> Html {
+    let reading = match answer.kind {
+        Kind::Question if question.force_search => "Searched for, as you asked.",
+        Kind::Question => "Read as a question to look up.",
+        Kind::Rework => "Read as a request to rework the last answer, so nothing was searched for.",
+        Kind::Document => "Read as being about the link or file that you gave, so the web was not searched.",
+        Kind::Task => "Read as a task for the model to do.",
+        Kind::Calculation => "Read as something to work out, so nothing was searched for.",
+        Kind::Remark => "Read as a greeting or a remark, so nothing was searched for.",
+    };
+    let label = if question.scope.within == Within::Documents { "Search instead" } else { "Search the web instead" };
+    let instead = (view.choices.is_some() && answer.kind != Kind::Question)
+        .then(|| view.site.action(&format!("/answers/{}/retry", answer.id), label, hidden("force_search", "on")));
+    view! { <div class="reading-of"><p>{reading}</p>{instead}</div> }.html()
 }
 
 fn list(title: &'static str, lines: Vec<String>) -> Html {

@@ -1,69 +1,25 @@
 //! Turns a follow-up into a question that can be searched for alone.
 
+mod exchange;
 mod subject;
 
-use std::{collections::HashSet, fmt::Write};
-
-pub use subject::{QUESTION_WORDS, carried_over, is_only_about_a_file, keywords, names};
+pub use exchange::Exchange;
+pub use subject::{Leaning, QUESTION_WORDS, carried_over, keywords, names};
 
 use crate::{
-    domain::{Answer, privacy::Reach},
+    domain::privacy::Reach,
     models::chat::Prompt,
-    text::{self, terms},
+    text::{self, terms, tokens},
 };
 
 const RULES: &str = "Rewrite the last question so that it can be understood without the conversation. \
 Replace words such as \"it\" with what they stand for, and keep its language. \
 If it already stands alone, repeat it. Do not answer it. Reply with the rewritten question only.";
+const REWORK: &str = "REWORK";
 const QUESTION_CHARS: usize = 300;
 /// The last answer is the likeliest to be asked about.
 const ANSWER_CHARS: [usize; 2] = [200, 700];
 const MOST_WORDS: usize = 40;
-
-/// An earlier turn, without its citation numbers, which mean nothing in a later one.
-pub struct Exchange {
-    /// As it stands alone.
-    question: String,
-    was_rewritten: bool,
-    answer: String,
-    /// The title of its first source.
-    title: String,
-    /// The terms of the answer and its sources' passages.
-    terms: HashSet<u32>,
-    /// Of its question. An answer is kept only if it may go to anyone.
-    pub reach: Reach,
-}
-
-impl Exchange {
-    /// One that a client sends back with its next question.
-    pub fn sent(question: &str, answer: &str, reach: Reach) -> Self {
-        let text = text::quoting::without_footnotes(text::first_chars(answer, 8000)).into_owned();
-        let sentences = vec![crate::domain::Sentence { text: text.clone(), ..Default::default() }];
-        Self::of(&Answer { question: question.to_owned(), text, sentences, ..Answer::default() }, reach)
-    }
-
-    pub fn of(answer: &Answer, reach: Reach) -> Self {
-        // An address may hold a secret, and a question that has one was never searched for as it stood.
-        let words = answer.rewritten.as_ref().unwrap_or(&answer.question).split_whitespace();
-        let question = words.filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" ");
-        let question = text::shortened(&question, QUESTION_CHARS);
-        let passages = answer.sources.iter().flat_map(|source| &source.passages).map(|passage| &passage.text);
-        let terms = passages.chain([&question, &answer.text]).flat_map(|text| terms::hashed_terms(text)).collect();
-        // What is kept here can end up in a web query, which the words of the user's documents must not.
-        let public = Some(answer).filter(|answer| answer.reach() == Reach::Anyone);
-        Self {
-            question,
-            was_rewritten: answer.rewritten.is_some(),
-            answer: public.map(Answer::plain_text).unwrap_or_default(),
-            title: public
-                .and_then(|answer| answer.sources.first())
-                .map(|source| source.title.clone())
-                .unwrap_or_default(),
-            terms,
-            reach,
-        }
-    }
-}
 
 pub fn reach(earlier: &[Exchange]) -> Reach {
     earlier.iter().map(|exchange| exchange.reach).fold(Reach::Anyone, Reach::min)
@@ -74,34 +30,46 @@ pub fn said(earlier: &[Exchange]) -> String {
     earlier.iter().map(|exchange| exchange.answer.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-pub fn transcript(earlier: &[Exchange]) -> String {
-    let mut transcript = String::new();
-    for (exchange, number) in earlier.iter().zip(1..) {
-        let _ = writeln!(transcript, "Asked: {}", exchange.question);
-        if !exchange.answer.is_empty() {
-            let room = ANSWER_CHARS[usize::from(number == earlier.len())];
-            let _ = writeln!(transcript, "Answered: {}", text::shortened(&exchange.answer, room));
-        }
+/// The latest turns are given as they were written, as far as `tokens` go, and the others in short.
+pub fn transcript(earlier: &[Exchange], mut tokens: usize) -> String {
+    let mut turns = Vec::new();
+    for (exchange, age) in earlier.iter().rev().zip(0..) {
+        let cost = tokens::estimate(&exchange.typed) + tokens::estimate(&exchange.markdown);
+        let (asked, answered) = match tokens.checked_sub(cost) {
+            Some(left) => {
+                tokens = left;
+                (exchange.typed.clone(), exchange.markdown.clone())
+            }
+            None => (exchange.question.clone(), text::shortened(&exchange.answer, ANSWER_CHARS[usize::from(age == 0)])),
+        };
+        let answered = if answered.is_empty() { answered } else { format!("Answered: {answered}\n") };
+        turns.push(format!("Asked: {asked}\n{answered}"));
     }
-    transcript
+    turns.into_iter().rev().collect()
 }
 
-pub fn prompt(question: &str, earlier: &[Exchange]) -> Prompt {
-    let user = format!("{}\nLast question: {}", transcript(earlier), text::shortened(question, 4 * QUESTION_CHARS));
-    Prompt { system: RULES.to_owned(), user, reach: reach(earlier) }
+/// With `may_be_a_rework`, the model may say that it is one instead.
+pub fn prompt(question: &str, earlier: &[Exchange], may_be_a_rework: bool) -> Prompt {
+    let user = format!("{}\nLast question: {}", transcript(earlier, 0), text::shortened(question, 4 * QUESTION_CHARS));
+    let choice = format!(" But if it only asks for the last answer in another form, reply only: {REWORK}");
+    Prompt { system: format!("{RULES}{}", if may_be_a_rework { &choice } else { "" }), user, reach: reach(earlier) }
+}
+
+pub fn says_rework(reply: &[String]) -> bool {
+    matches!(reply, [line] if line.trim_end_matches('.') == REWORK)
 }
 
 /// The model's rewriting, from the sentences of its reply. None if it answered, rambled or lost the subject.
-pub fn rewriting_in(reply: &[String], question: &str, earlier: &[Exchange]) -> Option<String> {
+pub fn rewriting_in(reply: &[String], question: &str, earlier: &[Exchange], leans: bool) -> Option<String> {
     let mut lines = reply.iter().filter(|line| !line.ends_with(':'));
     let (Some(line), None) = (lines.next(), lines.next()) else { return None };
     let line = unlabelled(line);
 
     let (written, asked) = (terms::term_set(line), subject::own_terms(question));
-    let said = &terms::term_set(&transcript(earlier)) - &asked;
+    let said = &terms::term_set(&transcript(earlier, 0)) - &asked;
     let is_statement = line.ends_with('.') && question.trim_end().ends_with('?');
     let keeps_the_question = asked.is_empty() || terms::coverage(&asked, &written) >= 0.5;
-    let has_the_subject = !written.is_disjoint(&said) || asked.len() >= 3 || carried_over(question, earlier).is_none();
+    let has_the_subject = !written.is_disjoint(&said) || asked.len() >= 3 || !leans;
     let invents_little = terms::coverage(&written, &(&said | &terms::term_set(question))) >= 0.5;
     (text::word_count(line) <= MOST_WORDS && !is_statement && keeps_the_question && has_the_subject && invents_little)
         .then(|| line.to_owned())
@@ -121,22 +89,19 @@ mod tests {
     use super::*;
 
     pub fn exchange(question: &str, answer: &str) -> Exchange {
-        let (question, answer) = (question.to_owned(), answer.to_owned());
-        Exchange {
-            terms: terms::term_set(&answer),
-            question,
-            was_rewritten: false,
-            answer,
-            title: String::new(),
-            reach: Reach::Anyone,
-        }
+        Exchange::sent(question, answer, Reach::Anyone)
     }
 
     #[test]
     fn only_a_sound_rewriting_is_taken() {
         let earlier = [exchange("Who built the Elm Bridge?", "Ada Finch built it.")];
         let taken = |reply: &[&str]| {
-            rewriting_in(&reply.iter().map(|line| line.to_string()).collect::<Vec<_>>(), "How long is it?", &earlier)
+            rewriting_in(
+                &reply.iter().map(|line| line.to_string()).collect::<Vec<_>>(),
+                "How long is it?",
+                &earlier,
+                true,
+            )
         };
         let sound = "How long is the Elm Bridge?";
         for reply in [&[sound][..], &["Here it is:", sound], &["Rewritten question: \"How long is the Elm Bridge?\""]] {
