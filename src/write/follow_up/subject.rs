@@ -30,7 +30,7 @@ const FAMILIAR_TERMS: usize = 2;
 /// A subject of more words than this is cut to its keywords.
 const SUBJECT_WORDS: usize = 9;
 /// The chance of leaning that is enough where the thread bears it out, where it does not, and where it speaks against it.
-const LEANS: [f32; 3] = [0.25, 0.5, 0.7];
+const LEANS: [f32; 3] = [0.25, 0.4, 0.5];
 
 /// What the wording says of a follow-up.
 #[derive(Clone, Copy)]
