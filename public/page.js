@@ -148,16 +148,22 @@ document.addEventListener("keydown", (event) => {
   else control.focus();
 });
 
-// Files dropped anywhere go to the page's file field, and a question's are named beside it.
+// Files dropped or pasted anywhere go to the page's file field, and a question's are named beside it.
 const fileField = () => all("input[type=file]").findLast((field) => field.closest("form")?.checkVisibility());
 document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && fileField() && event.preventDefault());
-document.addEventListener("drop", (event) => {
+/** @type {(event: Event, given: DataTransfer | null) => void} */
+function attach(event, given) {
   const field = fileField();
-  if (!(field instanceof HTMLInputElement) || !event.dataTransfer?.files.length) return;
+  if (!(field instanceof HTMLInputElement) || !given?.files.length) return;
   event.preventDefault();
-  field.files = event.dataTransfer.files;
+  const files = new DataTransfer();
+  for (const file of [...(field.files ?? []), ...given.files]) files.items.add(file);
+  field.files = files.files;
   field.dispatchEvent(new Event("change", { bubbles: true }));
-});
+}
+document.addEventListener("drop", (event) => attach(event, event.dataTransfer));
+// Office programs put a picture of the copied text beside it.
+document.addEventListener("paste", (event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData));
 document.addEventListener("change", ({ target }) => {
   const output = target instanceof HTMLInputElement && target.closest(".attach")?.querySelector("output");
   if (output) output.textContent = [...(target.files ?? [])].map((file) => file.name).join(", ");

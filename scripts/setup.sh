@@ -53,11 +53,15 @@ need_wasm_target() {
 need_browser() {
   if ! has npm; then install_packages nodejs npm; fi
   if [ -z "${CHROMIUM:-}" ]; then
-    has chromium || has chromium-browser || has google-chrome || install_packages chromium fonts-noto-core
+    has chromium || has chromium-browser || has google-chrome || install_packages chromium chromium-sandbox fonts-noto-core
     CHROMIUM=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
   fi
   export CHROMIUM
   (cd "$root/tests/browser" && npm ci --no-audit --no-fund --silent)
+}
+
+need_tesseract() {
+  has tesseract || install_packages tesseract-ocr tesseract-ocr-eng
 }
 
 need_nginx() {

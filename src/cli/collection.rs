@@ -77,6 +77,7 @@ pub async fn run(app: &App, command: Command) -> Outcome {
         Command::Index => {
             let started = Instant::now();
             app.indexer.read_changes().await?;
+            app.indexer.recognise_scans().await?;
             eprintln!("Read the files in {:.1?}. Indexing them by meaning…", started.elapsed());
             app.indexer.embed_pending().await?;
             eprintln!("Done in {:.1?}.", started.elapsed());

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use futures::future::OptionFuture;
+
 use super::{Failure, Outcome};
 use crate::{
     app::{App, Refused},
@@ -36,6 +38,15 @@ pub async fn run(settings: Settings) -> Outcome {
     }
     let parsed = Extractor::new(settings.fetch.parse_timeout).extract(&Label::default(), b"<p>A trial page.</p>").await;
     report.line("page parser", parsed.map(|_| "a worker process read a trial page".to_owned()));
+
+    let scans = OptionFuture::from(pipeline.library.scanner.as_ref().map(|scanner| scanner.examine())).await;
+    report.line(
+        "scans",
+        scans.unwrap_or(Ok("not read. Install Tesseract (tesseract-ocr) to have them read.".to_owned())),
+    );
+    let scripts = OptionFuture::from(pipeline.library.browser.as_ref().map(|browser| browser.examine())).await;
+    let advice = "not read. Install Chromium and set IBID_BROWSER=chromium to have them read.";
+    report.line("pages that need scripts", scripts.unwrap_or(Ok(advice.to_owned())));
 
     let providers = pipeline.searcher.examine(&Query::new(&SearchWords::fixed("ocean tides"), 3)).await;
     if providers.is_empty() && settings.search.docs.is_none() {
@@ -81,8 +92,7 @@ async fn examine_documents(app: &App, report: &mut Report) -> Result<(), Refused
     for collection in app.collections.list(&app.accounts.operator().await?).await? {
         let totals = app.collections.totals(&collection).await?;
         let is_empty = collection.folder.is_some() && totals.documents == 0;
-        let empty = is_empty
-            .then(|| "The folder has no PDF, Word, HTML, Markdown, text or CSV file that can be read.".to_owned());
+        let empty = is_empty.then(|| "The folder has no file that can be read.".to_owned());
         report.line(
             &format!("documents in {}", collection.name),
             collection.problem.or(empty).map_or(Ok(totals.summary()), Err),

@@ -194,7 +194,7 @@ async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
         tokio::time::sleep(INDEXING_PATIENCE).await;
     };
     tokio::select! {
-        _ = app.indexer.embed_pending() => {}
+        _ = async { (app.indexer.embed_pending().await, app.indexer.recognise_scans().await) } => {}
         () = slow => eprintln!("note: `ibid collection index` finishes the indexing."),
     }
     let indexing = app.indexer.clone();

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// HTML, PDF, Word, Markdown, CSV or text
+    /// A page, a document, a workbook, slides, code or a picture
     #[arg(required = true, value_name = "FILE_OR_URL")]
     sources: Vec<PathBuf>,
     /// Print a line of JSON for each
@@ -44,13 +44,16 @@ pub async fn run(settings: &Settings, Arguments { sources, json }: Arguments) ->
         match document.as_ref().map(|document| &document.page) {
             Ok(page) if json => {
                 let about = &page.metadata;
-                let line = json!({"source": source, "title": about.title, "author": about.author, "site": about.site, "published": about.published, "text": page.text});
+                let line = json!({"source": source, "title": about.title, "author": about.author, "site": about.site, "published": about.published, "text": page.text, "caution": page.scans.caution()});
                 writeln!(output, "{line}")?;
             }
             Ok(page) if sources.len() > 1 => writeln!(output, "==> {source} <==\n{}\n", page.text)?,
             Ok(page) => writeln!(output, "{}", page.text)?,
             Err(error) if json => writeln!(output, "{}", json!({"source": source, "error": error.to_string()}))?,
             Err(error) => eprintln!("error: {source}: {error}"),
+        }
+        if let Some(caution) = document.as_ref().ok().and_then(|document| document.page.scans.caution()) {
+            eprintln!("note: {source}: {caution}");
         }
         if document.is_err() {
             code = ExitCode::FAILURE;

@@ -112,10 +112,22 @@ pub struct FetchSettings {
     /// The longest that one page or file may take to parse
     #[arg(long, default_value = "10", value_name = "SECONDS", value_parser = values::seconds)]
     pub parse_timeout: Duration,
+    /// A Chromium, by name or path, for pages that need scripts to show any text [default: none]
+    #[arg(long, value_name = "PROGRAM")]
+    pub browser: Option<PathBuf>,
+    /// The longest that it may take over one page
+    #[arg(long, default_value = "15", value_name = "SECONDS", value_parser = values::seconds)]
+    pub browser_timeout: Duration,
+    /// Tesseract, by name or path, for scans and pictures, or `none`
+    #[arg(long, default_value = "tesseract", value_name = "PROGRAM")]
+    pub tesseract: PathBuf,
+    /// The languages of scans, as Tesseract names them, such as eng+deu
+    #[arg(long, default_value = "eng", value_name = "NAMES")]
+    pub ocr_languages: String,
     /// The largest HTML or text page, unpacked
     #[arg(id = "max_page_mb", long = "max-page-mb", default_value = "10", value_name = "MB", value_parser = values::megabytes)]
     pub max_page_bytes: usize,
-    /// The largest PDF or Word file
+    /// The largest PDF or office file
     #[arg(id = "max_pdf_mb", long = "max-pdf-mb", default_value = "30", value_name = "MB", value_parser = values::megabytes)]
     pub max_pdf_bytes: usize,
     /// Memory for cleaned pages
@@ -249,7 +261,12 @@ pub fn cores() -> usize {
 impl FetchSettings {
     /// The most bytes that a file with this start may have.
     pub fn size_limit(&self, start: &[u8]) -> usize {
-        if is_pdf(start) || start.starts_with(b"PK\x03\x04") { self.max_pdf_bytes } else { self.max_page_bytes }
+        let containers: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+        if is_pdf(start) || containers.iter().any(|signature| start.starts_with(signature)) {
+            self.max_pdf_bytes
+        } else {
+            self.max_page_bytes
+        }
     }
 }
 

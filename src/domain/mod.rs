@@ -42,7 +42,7 @@ pub use {
     hit::Hit,
     id::{CollectionId, Id, PRIVATE, UserId},
     notice::NoticeCode,
-    page::{Block, BlockKind, Metadata, Page},
+    page::{Block, BlockKind, Metadata, Page, Place, Scans},
     passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},
     question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, SubQuestion, Within},
     quotation::{Line, Quotation},

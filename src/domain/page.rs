@@ -14,6 +14,31 @@ pub struct Page {
     pub metadata: Metadata,
     pub text: String,
     pub blocks: Vec<Block>,
+    /// Each with the index of the block at which it begins, in order.
+    #[serde(default)]
+    places: Vec<(usize, Place)>,
+    #[serde(default)]
+    pub scans: Scans,
+}
+
+/// Where words stand in their file, as its own program would show it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Place {
+    /// Such as "slide 3" or "sheet Stock". It lasts until the next.
+    Part(String),
+    /// Of one block.
+    Row(u32),
+    /// The first of one block, whose text has the file's line breaks.
+    Line(u32),
+}
+
+/// What became of text that is only a picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Scans {
+    #[default]
+    None,
+    Unread,
+    Recognised,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,9 +69,57 @@ pub enum BlockKind {
     Code,
 }
 
+impl Scans {
+    pub fn caution(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::Unread => Some("Some of its pages are pictures, which have not been read. That takes Tesseract."),
+            Self::Recognised => Some("Text was recognised from pictures, and may have mistakes."),
+        }
+    }
+}
+
 impl Page {
     /// Stands between the cells of a row.
     pub const CELL_GAP: &str = " | ";
+
+    pub fn about(metadata: Metadata) -> Self {
+        Self { metadata, ..Self::default() }
+    }
+
+    /// Says where the next block stands.
+    pub fn begin(&mut self, place: Place) {
+        self.places.push((self.blocks.len(), place));
+    }
+
+    /// Such as "sheet Stock, rows 3–4" or "page 2, recognised text".
+    pub fn place_of(&self, span: Range<usize>) -> Option<String> {
+        let block_at = |at: usize| self.blocks.partition_point(|block| block.span.end < at);
+        let begun =
+            |block: usize| self.places[..self.places.partition_point(|(first, _)| *first <= block)].iter().rev();
+        let numbered = |at: usize| {
+            let block = block_at(at);
+            begun(block).take_while(|(first, _)| *first == block).find_map(|(_, place)| match place {
+                Place::Part(_) => None,
+                Place::Row(row) => Some(("row", *row as usize)),
+                Place::Line(line) => {
+                    let before = self.text.get(self.blocks.get(block)?.span.start..at)?;
+                    Some(("line", *line as usize + before.matches('\n').count()))
+                }
+            })
+        };
+        let first = block_at(span.start);
+        let part =
+            begun(first).find_map(|(_, place)| if let Place::Part(name) = place { Some(name.clone()) } else { None });
+        let numbers = numbered(span.start).map(|(unit, from)| match numbered(span.end) {
+            Some((_, to)) if to > from => format!("{unit}s {from}–{to}"),
+            _ => format!("{unit} {from}"),
+        });
+        let page = self.blocks.get(first)?.pdf_page.map(|number| format!("page {number}"));
+        let recognised = (self.scans == Scans::Recognised).then(|| "recognised text".to_owned());
+        let names: Vec<String> = [part, numbers, page, recognised].into_iter().flatten().collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    }
 
     pub fn push(&mut self, kind: BlockKind, words: &str, pdf_page: Option<u32>) {
         use BlockKind::{Code, Heading, Item, Paragraph, Row, TableHeader};

@@ -104,6 +104,9 @@ pub struct Quote {
     pub link: String,
     /// Where they stand in the source's cleaned text, in bytes.
     pub span: [usize; 2],
+    /// Such as "page 2", "sheet Stock, row 3" or "lines 10–24". It ends in "recognised text" if they are from a picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     /// The ranking's score, for a passage that the writer was given.
     pub score: Option<f64>,
 }

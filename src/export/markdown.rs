@@ -72,7 +72,8 @@ fn note(answer: &Answer, n: usize, quote: Option<&Quote>) -> String {
     let Some(source) = answer.source(n) else { return String::new() };
     let link =
         quote.map_or(&source.url, |quote| &quote.link).replace('<', "%3C").replace('>', "%3E").replace('\\', "%5C");
-    let facts = [source.author.as_ref(), Some(&source.site), source.published.as_ref()];
+    let place = quote.and_then(|quote| quote.place.as_ref());
+    let facts = [source.author.as_ref(), Some(&source.site), source.published.as_ref(), place];
     let facts = facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", ");
     let words = quote.map(|quote| format!(" “{}”", line(&quote.text))).unwrap_or_default();
     let (title, day) = (line(&source.title).replace(']', "\\]"), text::first_chars(&source.fetched, 10));
@@ -80,8 +81,8 @@ fn note(answer: &Answer, n: usize, quote: Option<&Quote>) -> String {
 }
 
 /// Keeps emphasis, lists, tables, code and formulas, and disarms HTML, links and images.
-fn harmless(markdown: &str, has_formulas: bool) -> String {
-    let formulas = if has_formulas { formula::formulas(markdown) } else { Vec::new() };
+fn harmless(markdown: &str, is_written: bool) -> String {
+    let formulas = formula::in_answer(markdown, is_written);
     let formulas = formulas.into_iter().map(|formula| {
         let fence = if formula.is_block { "$$" } else { "$" };
         let tex = formula.tex.replace('<', "\\lt ").replace("](", "] (").replace("]:", "] :").replace("[^", "[ ^");

@@ -2,57 +2,47 @@
 
 use std::collections::HashMap;
 
-use crate::{
-    domain::{BlockKind, Page},
-    text,
-};
+use ::csv::{ReaderBuilder, StringRecord};
+
+use super::{ExtractError, grid::Grid};
+use crate::domain::Page;
 
 const SEPARATORS: [u8; 4] = [b'|', b',', b';', b'\t'];
 const SAMPLE_ROWS: usize = 50;
 
-fn rows(source: &str, separator: u8) -> impl Iterator<Item = Vec<String>> {
-    let reader = ::csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(source.as_bytes());
-    let cell = |cell: &str| text::one_line(cell).replace(Page::CELL_GAP, " / ");
-    let rows = reader.into_records().map_while(Result::ok).map(move |row| row.iter().map(cell).collect::<Vec<_>>());
-    rows.filter(|row| filled(row) > 0)
-}
-
-fn filled(row: &[String]) -> usize {
-    row.iter().filter(|cell| !cell.is_empty()).count()
+fn records(source: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
+    let reader =
+        ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source.as_bytes());
+    reader.into_records().map_while(Result::ok)
 }
 
 /// How many rows agree on a width above one, and that width.
 fn fit(source: &str, separator: u8) -> (usize, usize) {
     let mut widths: HashMap<usize, usize> = HashMap::new();
-    rows(source, separator).take(SAMPLE_ROWS).for_each(|row| *widths.entry(row.len()).or_default() += 1);
+    let filled = records(source, separator).filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+    filled.take(SAMPLE_ROWS).for_each(|row| *widths.entry(row.len()).or_default() += 1);
     widths.into_iter().filter(|(width, _)| *width > 1).map(|(width, count)| (count, width)).max().unwrap_or((0, 1))
 }
 
-pub fn read(source: &str) -> Page {
+pub fn read(source: &str) -> Result<Page, ExtractError> {
     let source = source
         .split_once('\n')
         .filter(|(first, _)| first.trim_matches('"').starts_with("sep="))
         .map_or(source, |(_, rest)| rest);
     let separator = SEPARATORS.into_iter().max_by_key(|&separator| fit(source, separator)).unwrap_or(b',');
-    let rows: Vec<Vec<String>> = rows(source, separator).collect();
-    let widest = rows.iter().take(SAMPLE_ROWS).map(|row| filled(row)).max().unwrap_or(0);
-    // Titles and notes above the table fill fewer cells than its header does.
-    let is_header = |row: &Vec<String>| filled(row) > 1 && 3 * filled(row) >= 2 * widest && !row[0].starts_with("# ");
-    let start = rows.iter().position(is_header).unwrap_or(rows.len());
-    let (mut page, (above, table)) = (Page::default(), rows.split_at(start));
-    above.iter().for_each(|row| page.push(BlockKind::Paragraph, &text::one_line(&row.join(" ")), None));
-    let mut is_used = vec![false; table.iter().map(Vec::len).max().unwrap_or(0)];
-    table.iter().flat_map(|row| row.iter().enumerate()).for_each(|(column, cell)| is_used[column] |= !cell.is_empty());
-    for (index, row) in table.iter().enumerate().filter(|(index, row)| *index == 0 || **row != table[0]) {
-        let cells: Vec<&str> =
-            row.iter().zip(&is_used).filter(|(_, is_used)| **is_used).map(|(cell, _)| cell.as_str()).collect();
-        page.push(if index == 0 { BlockKind::TableHeader } else { BlockKind::Row }, &cells.join(Page::CELL_GAP), None);
+    let (mut page, mut grid, mut empty_lines) = (Page::default(), Grid::default(), 0);
+    for (row, record) in records(source, separator).enumerate() {
+        // The reader skips empty lines, which a spreadsheet counts as rows.
+        let start = record.position().map_or(0, |position| position.byte() as usize);
+        empty_lines += source.as_bytes()[start..].iter().take_while(|byte| **byte == b'\n').count();
+        for (column, cell) in record.iter().enumerate() {
+            // Exports write ="007" to keep a spreadsheet from dropping the zeros.
+            let kept = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+            grid.put(row + empty_lines, column, kept.unwrap_or(cell))?;
+        }
     }
-    page
+    grid.write_sheet(&mut page)?;
+    Ok(page)
 }
 
 #[cfg(test)]
@@ -66,7 +56,14 @@ mod tests {
             "\tPort\tRange\t\n\tAvonmouth\t12,2 m\t\n\tPort\tRange\t\n\tDover\t 6,7 m\t",
             "Tides of 2026;\n;\nPort;Range\nAvonmouth;12,2 m\nDover;6,7 m",
         ] {
-            assert_eq!(super::read(saved).text.trim_start_matches("Tides of 2026\n\n"), table, "{saved}");
+            assert_eq!(super::read(saved).unwrap().text.trim_start_matches("Tides of 2026\n\n"), table, "{saved}");
         }
+    }
+
+    #[test]
+    fn rows_are_counted_as_a_spreadsheet_counts_them() {
+        let page = super::read("Port,Fee\n\"Tarn\nQuay\",12\n\nDover,7\n\nBoat,Crew\nSkua,3\n").unwrap();
+        assert_eq!(crate::extract::place_of(&page, "Dover"), "row 4");
+        assert!(page.text.ends_with("| Dover | 7 |\n\n| Boat | Crew |\n|---|---|\n| Skua | 3 |"), "{}", page.text);
     }
 }

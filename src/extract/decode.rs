@@ -1,6 +1,6 @@
 //! Bytes to text, as a browser does it: by byte-order mark, else header, else `meta` tag, else a guess.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
@@ -12,6 +12,7 @@ static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?i-u)(?:<meta|^<\?xml)[^>]+(?:charset|encoding)\s*=\s*["']?([\w-]+)"#).expect("a valid pattern")
 });
 const HEAD_BYTES: usize = 8 << 10;
+const MIN_BASE64_BYTES: usize = 200;
 const GUESS_BYTES: usize = 256 << 10;
 
 /// Only markup declares its own charset; other text merely quotes such tags.
@@ -40,4 +41,21 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     let from = Encoding::ascii_valid_up_to(bytes).saturating_sub(64);
     detector.feed(&bytes[from..bytes.len().min(from + GUESS_BYTES)], false);
     detector.guess(None, Utf8Detection::Allow)
+}
+
+/// Puts a note in place of embedded pictures, keys and the like. Lines keep their numbers.
+pub fn without_base64(source: &str) -> Cow<'_, str> {
+    static RUN: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"(?:[A-Za-z0-9+/]{60,}\n?)+(?:[A-Za-z0-9+/]*==?)?").expect("a valid pattern")
+    });
+    RUN.replace_all(source, |found: &regex::Captures| {
+        let run = &found[0];
+        // Checksums and gene sequences are as long, but less mixed.
+        let is_mixed = [char::is_uppercase, char::is_lowercase, char::is_numeric].iter().all(|test| run.contains(test));
+        if run.len() >= MIN_BASE64_BYTES && is_mixed {
+            "[encoded data]".to_owned() + &"\n".repeat(run.matches('\n').count())
+        } else {
+            run.to_owned()
+        }
+    })
 }

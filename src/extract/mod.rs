@@ -1,40 +1,70 @@
 //! Turns the bytes of a page or file into a cleaned `Page`. Parsing runs in child processes: see `pool`.
 
+mod code;
 mod csv;
 pub mod decode;
-mod docx;
+mod formats;
+mod grid;
 pub mod html;
+mod mail;
+mod notebook;
+pub mod ocr;
+mod office;
 mod pdf;
 mod plain;
 mod pool;
+mod records;
 mod walls;
 pub mod worker;
+mod xml;
 
 use serde::{Deserialize, Serialize};
 
+use formats::Format;
+pub use formats::is_known;
 pub use pool::Extractor;
 pub use walls::is_wall;
 
 use crate::{config, domain::Page};
 
+const SNIFFED_BYTES: usize = 4096;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum ExtractError {
     #[error("no readable text; it may be empty, or need scripts to show anything")]
     Empty,
-    #[error("not HTML, PDF, Word, Markdown, CSV or plain text")]
+    #[error("not text, nor a kind of document that ibid reads; save it as PDF, .docx or text")]
     NotText,
     #[error("its tags are nested too deeply")]
     TooDeep,
-    #[error("a PDF with no text in it, probably a scan; run it through OCR first")]
+    #[error("it only sends the reader on, to {0}")]
+    Moved(String),
+    #[error("a PDF with no text in it, probably a scan; install Tesseract (tesseract-ocr) to have it read")]
     ScannedPdf,
+    #[error("a picture; install Tesseract (tesseract-ocr) to have its text read")]
+    Image,
+    #[error("its text could not be recognised: {0}")]
+    Unrecognised(String),
     #[error("an encrypted PDF that needs a password")]
     EncryptedPdf,
     #[error("a damaged or cut-off PDF")]
     DamagedPdf,
-    #[error("an older Office file, or one with a password; save it as .docx, without one")]
+    #[error("a damaged or very old Office file; save it as .docx, .xlsx or .pptx")]
     OldOffice,
-    #[error("a damaged Word file, or an archive of another kind; save it as .docx, PDF or CSV")]
-    NotWord,
+    #[error("a damaged {0}, or one that was cut off; get it or save it again")]
+    Damaged(String),
+    #[error("it needs a password; save a copy without one")]
+    Password,
+    #[error("it is locked by DRM; use a copy without it")]
+    Drm,
+    #[error("an encrypted email; save its text from your mail program")]
+    EncryptedMail,
+    #[error("an archive, not a document; unpack it and add the files in it")]
+    Archive,
+    #[error("{kind}, which ibid does not read; save it as {instead}")]
+    Unsupported { kind: String, instead: String },
+    #[error("too large, with more than {0}; split it into smaller files")]
+    TooLarge(String),
     #[error("took too long to parse (IBID_PARSE_TIMEOUT)")]
     Slow,
     #[error("the parser failed on it")]
@@ -49,48 +79,52 @@ pub struct Label {
     pub content_type: Option<String>,
     /// A file name, or a URL's path.
     pub name: String,
+    /// Set if text in pictures is to be read, which is slow.
+    pub recogniser: Option<ocr::Recogniser>,
 }
 
-enum Format {
-    Html,
-    Markdown,
-    Csv,
-    Plain,
-}
-
-fn parse(label: &Label, bytes: Vec<u8>) -> Result<Page, ExtractError> {
+pub fn parse(label: &Label, bytes: Vec<u8>) -> Result<Page, ExtractError> {
     if config::is_pdf(&bytes) {
-        return pdf::read(bytes);
+        return pdf::read(bytes, label.recogniser.as_ref());
     }
-    if docx::is_office_file(&bytes) {
-        return with_text(docx::read(bytes)?);
+    if ocr::is_image(&bytes) {
+        return ocr::read_image(&bytes, label.recogniser.as_ref().ok_or(ExtractError::Image)?);
     }
     let media_type = label.content_type.as_deref().and_then(|value| value.parse::<mime::Mime>().ok());
-    let format =
-        format(media_type.as_ref(), &label.name, &encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1024)]).0);
-    let text = decode::text(&bytes, media_type.as_ref(), matches!(format, Format::Html))?;
+    let start = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).0;
+    let format = Format::of(media_type.as_ref(), &label.name, &start);
+    let text = || decode::text(&bytes, media_type.as_ref(), matches!(format, Format::Html | Format::Xml));
+    let uncoloured = || text().map(|text| plain::without_colour_codes(&text).into_owned());
     let page = match format {
-        Format::Html => html::main_content(&text)?,
-        Format::Markdown => plain::markdown(&plain::without_colour_codes(&text))?,
-        Format::Csv => csv::read(&plain::without_colour_codes(&text)),
-        Format::Plain => plain::text(&plain::without_colour_codes(&text)),
+        _ if bytes.starts_with(office::ZIP) => office::read_zip(&bytes, &label.name)?,
+        _ if bytes.starts_with(office::COMPOUND) => office::read_compound(&bytes)?,
+        _ if formats::is_archive(&bytes) => return Err(ExtractError::Archive),
+        Format::Rtf => office::rtf::read(&bytes)?,
+        Format::Mail => mail::read(&bytes)?,
+        Format::Html => html::main_content(&text()?)?,
+        Format::Markdown => plain::markdown(&uncoloured()?)?,
+        Format::Csv => csv::read(&uncoloured()?)?,
+        Format::Json => records::json(&text()?)?,
+        Format::Xml => records::xml(&text()?)?,
+        Format::Notebook => notebook::read(&text()?)?,
+        Format::Code => code::read(&uncoloured()?),
+        Format::Plain | Format::Binary => plain::text(&decode::without_base64(&uncoloured()?)),
     };
-    with_text(page)
-}
-
-fn with_text(page: Page) -> Result<Page, ExtractError> {
     if page.blocks.is_empty() { Err(ExtractError::Empty) } else { Ok(page) }
 }
 
-fn format(media_type: Option<&mime::Mime>, name: &str, start: &str) -> Format {
-    let extension = name.rsplit_once('.').unwrap_or_default().1.to_lowercase();
-    match (media_type.map(mime::Mime::essence_str), extension.as_str()) {
-        (Some("text/html" | "application/xhtml+xml"), _) => Format::Html,
-        (Some("text/markdown" | "text/x-markdown"), _) | (_, "md" | "markdown") => Format::Markdown,
-        (Some("text/csv" | "text/tab-separated-values"), _) | (_, "csv" | "tsv") => Format::Csv,
-        (Some("text/plain"), _) | (_, "txt") => Format::Plain,
-        (_, "html" | "htm" | "xhtml") => Format::Html,
-        _ if start.trim_start().starts_with('<') => Format::Html,
-        _ => Format::Plain,
-    }
+/// Adds the blocks of a part that was read on its own.
+fn append(page: &mut Page, part: &Page) {
+    part.blocks.iter().for_each(|block| page.push(block.kind, part.words_of(block), None));
+}
+
+#[cfg(test)]
+fn read_named(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Page, ExtractError> {
+    parse(&Label { name: name.to_owned(), ..Label::default() }, bytes.into())
+}
+
+#[cfg(test)]
+fn place_of(page: &Page, words: &str) -> String {
+    let start = page.text.find(words).unwrap_or_else(|| panic!("no {words} in {}", page.text));
+    page.place_of(start..start + words.len()).unwrap_or_default()
 }

@@ -26,7 +26,11 @@ pub struct Extractor {
 impl Extractor {
     pub fn new(timeout: Duration) -> Self {
         // More than the cores of a small machine, so that a slow parse does not hold up the rest.
-        Self { idle: Mutex::default(), permits: Semaphore::new(config::cores().clamp(4, 12)), timeout }
+        Self::of_size(config::cores().clamp(4, 12), timeout)
+    }
+
+    pub fn of_size(workers: usize, timeout: Duration) -> Self {
+        Self { idle: Mutex::default(), permits: Semaphore::new(workers), timeout }
     }
 
     pub async fn extract(&self, label: &Label, bytes: &[u8]) -> Result<Page, ExtractError> {

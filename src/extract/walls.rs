@@ -11,6 +11,7 @@ use crate::{
 
 /// A longer page is about these things, not one of them.
 const MAX_WALL_BYTES: usize = 2500;
+const MAX_NOTICE_BYTES: usize = 300;
 
 static WALL: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = [
@@ -25,6 +26,11 @@ static WALL: LazyLock<Regex> = LazyLock::new(|| {
     ];
     Regex::new(&format!("(?i){}", phrases.join("|"))).expect("a valid pattern")
 });
+
+/// Whether some words are a notice of the kind that walls show.
+pub fn is_notice(text: &str) -> bool {
+    text.len() <= MAX_NOTICE_BYTES && WALL.is_match(text)
+}
 
 pub fn is_wall(page: &Page) -> bool {
     if page.text.len() > MAX_WALL_BYTES {

@@ -1,9 +1,11 @@
 //! The one door to the open web. Addresses, the operator's lists and robots.txt are checked on every hop,
 //! and bodies are capped after unpacking.
 
+mod browser;
 mod error;
 mod freshness;
 mod icons;
+mod relay;
 mod robots;
 
 use std::{sync::Arc, time::Duration};
@@ -13,6 +15,7 @@ use reqwest::{Client, Response, StatusCode, header};
 use tokio::sync::Semaphore;
 use url::Url;
 
+pub use browser::{Browser, BrowserError};
 pub use error::FetchError;
 pub use freshness::Freshness;
 pub use icons::{Icon, Icons};
@@ -74,12 +77,7 @@ impl Fetcher {
         for _ in 0..=MAX_REDIRECTS {
             self.door.admit(&url).await?;
             let validators = known.filter(|(from, _)| **from == url).map(|(_, freshness)| freshness);
-            let hop = self.hop(&url, validators);
-            let hop = match &self.robots {
-                Some(robots) => robots.if_allowed(&url, hop).await,
-                None => hop.await,
-            };
-            match hop? {
+            match self.if_robots_allow(&url, self.hop(&url, validators)).await? {
                 Hop::Arrived(download) => return Ok(*download),
                 Hop::Redirected(next) => url = next,
             }
@@ -87,11 +85,24 @@ impl Fetcher {
         Err(FetchError::RedirectLoop)
     }
 
-    async fn hop(&self, url: &Url, known: Option<&Freshness>) -> Result<Hop, FetchError> {
+    async fn if_robots_allow<T>(
+        &self,
+        url: &Url,
+        fetching: impl Future<Output = Result<T, FetchError>>,
+    ) -> Result<T, FetchError> {
+        match &self.robots {
+            Some(robots) => robots.if_allowed(url, fetching).await,
+            None => fetching.await,
+        }
+    }
+
+    async fn host_permits(&self, url: &Url) -> Arc<Semaphore> {
         let host = url.host_str().unwrap_or_default().to_owned();
-        let permits =
-            self.hosts.get_with(host, async { Arc::new(Semaphore::new(self.settings.host_connections)) }).await;
-        let _permit = permits.acquire().await;
+        self.hosts.get_with(host, async { Arc::new(Semaphore::new(self.settings.host_connections)) }).await
+    }
+
+    async fn hop(&self, url: &Url, known: Option<&Freshness>) -> Result<Hop, FetchError> {
+        let _permit = self.host_permits(url).await.acquire_owned().await;
         let request = self.door.client.get(url.clone()).header(header::ACCEPT, ACCEPT);
         let mut response = request.headers(known.map(Freshness::conditions).unwrap_or_default()).send().await?;
         if let Some(next) = redirect(url, &response)? {

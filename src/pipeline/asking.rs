@@ -33,6 +33,8 @@ pub struct Asking<'a> {
     pub brief: Brief<'a>,
     /// Whether a sentence that cites nothing is the model's own, rather than a claim to check.
     pub may_use_own_words: bool,
+    /// The numbers of the sources that the model sees as pictures, against which nothing can be checked.
+    pub pictured: &'a [usize],
     pub chat: Option<&'a Chat>,
     pub shelves: &'a [Shelf],
     /// Of the model's text.

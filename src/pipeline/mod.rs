@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
 
-pub use library::Library;
+pub use library::{Library, ReadError};
 pub use material::Uploaded;
 pub use modes::repair::Repair;
 pub use steps::documents::Shelf;
@@ -150,6 +150,7 @@ impl Pipeline {
             words: words.clone(),
             brief,
             may_use_own_words: course.kind() == Kind::Task,
+            pictured: &[],
             chat,
             shelves: &shelves,
             most_bytes: usize::MAX,

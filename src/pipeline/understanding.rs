@@ -15,7 +15,7 @@ use crate::{
     },
     fitted::Intent,
     intent::{Chances, Situation, wording},
-    models::chat::Chat,
+    models::chat::{Chat, Picture},
     text::{self, dates},
     write::follow_up::{self, Exchange, Leaning},
 };
@@ -104,7 +104,16 @@ impl Message<'_> {
         };
         let chances = Chances::of(&self.pipeline.models, &addresses.replaced_by(wording::LINK), situation).await;
         let is_bare_address = !named.is_empty() && !words.contains(char::is_alphanumeric) && !situation.must_search;
-        let intent = if is_bare_address { Intent::Whole } else { chances.decide(situation) };
+        // "What plant is this?" gives a search nothing to go on.
+        let is_pictured =
+            !situation.must_search && at_hand.brought.files.iter().any(|url| Picture::kind(url).is_some());
+        let intent = match chances.decide(situation) {
+            _ if is_bare_address => Intent::Whole,
+            // A question is answered from sources, however much it sounds like work.
+            Intent::Errand if !question.text.contains('\n') && question.text.ends_with('?') => Intent::Question,
+            Intent::Question if is_pictured => Intent::Within,
+            intent => intent,
+        };
         let may_be_a_sum = chances.may_be_a_sum() && !situation.must_search && !situation.brings_material;
         let sum = if may_be_a_sum { worked_out(words.clone()).await } else { None };
         let mut course = sum.map_or_else(|| Course::of(intent), |sum| Course::Say(Kind::Calculation, sum));

@@ -193,6 +193,12 @@ impl Store {
         Ok(select.bind(stamp('%')).fetch_all(&self.pool).await?)
     }
 
+    /// The collection, path and stamp of each document whose stamp ends so, latest first.
+    pub async fn stamped(&self, end: &str) -> Stored<Vec<(String, String, String)>> {
+        let select = query_as("SELECT collection, path, stamp FROM documents WHERE stamp LIKE $1 ORDER BY added DESC");
+        Ok(select.bind(stamp('%') + end).fetch_all(&self.pool).await?)
+    }
+
     /// Marks for embedding the documents whose vectors are from another embedder.
     pub async fn expect_embedders(&self, english: &str, others: &str) -> Stored<()> {
         let update = query(

@@ -1,5 +1,7 @@
 //! Keeps text from turning into Markdown of its own.
 
+use crate::domain::formula;
+
 pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     let after_number = text.find(|c: char| !c.is_ascii_digit());
@@ -18,8 +20,20 @@ pub fn escaped(text: &str) -> String {
     escaped
 }
 
-/// For one line of a source, in which a pair of single backticks marks code.
-pub fn escaped_around_code(line: &str) -> String {
+/// One line of a source, with its code and its formulas as they are.
+pub fn quoted(line: &str) -> String {
+    let (mut markdown, mut at) = (String::new(), 0);
+    for formula in
+        formula::in_source(line).into_iter().filter(|it| line[..it.span.start].matches('`').count().is_multiple_of(2))
+    {
+        markdown += &format!("{}\\({}\\)", escaped_around_code(&line[at..formula.span.start]), formula.tex);
+        at = formula.span.end;
+    }
+    markdown + &escaped_around_code(&line[at..])
+}
+
+/// A pair of single backticks marks code.
+fn escaped_around_code(line: &str) -> String {
     let pieces: Vec<&str> = line.split('`').collect();
     if pieces.len().is_multiple_of(2) || line.contains("``") {
         return escaped(line);
@@ -34,6 +48,15 @@ pub fn fenced(code: &str) -> String {
 }
 
 pub fn unescaped(markdown: &str) -> String {
-    let mut chars = markdown.chars();
-    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
+    let plain = |markdown: &str| {
+        let mut chars = markdown.chars();
+        std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }))
+            .collect::<String>()
+    };
+    let (mut text, mut at) = (String::new(), 0);
+    for formula in formula::in_answer(markdown, false) {
+        text += &(plain(&markdown[at..formula.span.start]) + &markdown[formula.span.clone()]);
+        at = formula.span.end;
+    }
+    text + &plain(&markdown[at..])
 }

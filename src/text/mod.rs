@@ -40,8 +40,40 @@ pub fn word_count(text: &str) -> usize {
 /// The superscript form of a digit or a sign. Anything else stays as it is.
 pub fn raised(c: char) -> char {
     match c {
-        '-' | '−' => '⁻',
+        '-' | '−' | '–' | '‐' | '‑' => '⁻',
         '+' => '⁺',
         _ => c.to_digit(10).map_or(c, |digit| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][digit as usize]),
     }
+}
+
+/// A power or a footnote's mark, written so that it cannot run into the figure before it: "⁶", or "^(2.5)".
+pub fn superscript(text: &str) -> String {
+    // The endings of "1st" and "Mme", and marks of trade. Other letters are a power, as in e^(ix).
+    const ENDINGS: &str = "st nd rd th er re ère ème eme nde me mes lle ers º ª tm sm mc md";
+    let is_ending = ENDINGS.split(' ').any(|ending| ending == text.trim().to_lowercase());
+    let form = |c| Some(raised(c)).filter(|&raised| raised != c || "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻".contains(c));
+    if is_ending { text.to_owned() } else { shifted(text, '^', form) }
+}
+
+/// An index: "₂", or "_(max)".
+pub fn subscript(text: &str) -> String {
+    shifted(text, '_', |c| match c {
+        '-' | '−' | '–' => Some('₋'),
+        '+' => Some('₊'),
+        '₀'..='₋' => Some(c),
+        _ => char::from_u32('₀' as u32 + c.to_digit(10)?),
+    })
+}
+
+/// In characters of its own if it has them all, and otherwise in brackets after `sign`. Spaces around it stay.
+fn shifted(text: &str, sign: char, form: impl Fn(char) -> Option<char>) -> String {
+    let inside = text.trim();
+    let is_bracketed = inside.starts_with('[') && inside.ends_with(']');
+    let written = match inside.chars().map(form).collect::<Option<String>>() {
+        Some(written) => written,
+        // "†", "™" and "[1]" cannot be misread.
+        None if is_bracketed || !inside.contains(|c: char| c.is_alphanumeric() || c == '∞') => inside.to_owned(),
+        None => format!("{sign}({inside})"),
+    };
+    text.replacen(inside, &written, 1)
 }

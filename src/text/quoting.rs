@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range, sync::LazyLock};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
-use crate::domain::{BlockKind, Document, Evidence, Line, Origin, Page, Quote, links};
+use crate::domain::{BlockKind, Document, Evidence, Line, Origin, Page, Quote, formula, links};
 
 /// Up to this many words are linked whole; more are linked by their two ends.
 const EXACT_WORDS: usize = 10;
@@ -16,14 +16,20 @@ static FOOTNOTE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// A page's own marks must never be mistaken for ibid's citations. Code, `a[1]` and an interval are not marks.
+static UNMATCHED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"{}|\\\(.+?\\\)|\\\[.+?\\\]|[\^_]\([^()]+\)", FOOTNOTE.as_str())).expect("a valid pattern")
+});
+
+/// A page's own marks must never be mistaken for ibid's citations. Code, formulas, `a[1]` and an interval are not marks.
 pub fn without_footnotes(text: &str) -> Cow<'_, str> {
-    let (mut seen, mut in_code) = (0, false);
+    let (mut seen, mut in_code, formulas) = (0, false, formula::in_source(text));
     FOOTNOTE.replace_all(text, |found: &regex::Captures| {
         let (mark, before) = (found.get_match().as_str(), &text[..found.get_match().start()]);
         in_code ^= before[seen..].matches('`').count() % 2 == 1;
         seen = before.len();
+        let formula = formulas.get(formulas.partition_point(|formula| formula.span.end <= before.len()));
         let is_text = in_code
+            || formula.is_some_and(|formula| formula.span.start <= before.len())
             || (mark.starts_with('[') && ends_in_identifier(before))
             || (mark.contains(',') && introduces_values(before));
         if is_text { mark.to_owned() } else { String::new() }
@@ -128,6 +134,7 @@ pub fn quote(evidence: &Evidence, source: usize, units: Range<usize>) -> Quote {
         text: text_of(&evidence.document, units.clone()),
         link: link(evidence, units, span),
         span,
+        place: evidence.document.page.place_of(span[0]..span[1]),
         score: None,
     }
 }
@@ -170,13 +177,13 @@ fn fragment(text: &str, first: &Range<usize>, last: &Range<usize>) -> Option<Str
 }
 
 /// A browser matches each part of a fragment within one cell or line, and keeps the runs of spaces in code.
-/// What it may spell otherwise, such as a footnote mark or an icon, leaves an empty run.
+/// What it may spell otherwise, such as a footnote mark, a formula or an icon, leaves an empty run.
 fn runs(text: &str) -> Vec<&str> {
     let cells = text.lines().flat_map(|line| line.split(Page::CELL_GAP));
     let pieces = cells.flat_map(|cell| cell.split(['`', '\t'])).flat_map(|piece| piece.split("  "));
     let runs = pieces
         .filter(|piece| !piece.trim().is_empty())
-        .flat_map(|piece| FOOTNOTE.split(piece).flat_map(|run| ["", run.trim()]).skip(1));
+        .flat_map(|piece| UNMATCHED.split(piece).flat_map(|run| ["", run.trim()]).skip(1));
     runs.map(|run| if run.contains(char::is_alphanumeric) { run } else { "" }).collect()
 }
 

@@ -62,7 +62,6 @@ struct Layout {
     segments: Vec<Segment>,
 }
 
-/// Only a model writes formulas: in a quotation, a dollar sign or a backslash is just that.
 pub fn segments(sentences: &[Sentence], is_written: bool) -> Vec<Segment> {
     let (mut markdown, mut layout) = (String::new(), Layout::default());
     for sentence in sentences {
@@ -77,9 +76,7 @@ pub fn segments(sentences: &[Sentence], is_written: bool) -> Vec<Segment> {
             }
         }
     }
-    if is_written {
-        layout.formulas = formula::formulas(&markdown);
-    }
+    layout.formulas = formula::in_answer(&markdown, is_written);
     for formula in &mut layout.formulas {
         let padding = PADDING.to_string().repeat(formula.span.len() - FORMULA.len_utf8());
         markdown.replace_range(formula.span.clone(), &format!("{FORMULA}{padding}"));

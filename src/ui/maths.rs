@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use math_core::{LatexToMathML, MathDisplay};
 
-use crate::domain::formula::Formula;
+use crate::domain::formula::{self, Formula};
 
 /// Each may nest, and the converter recurses.
 const MAX_NESTERS: usize = 200;
@@ -18,6 +18,16 @@ pub fn formula(formula: &Formula) -> AnyView {
         Some(mathml) => view! { <span class=class inner_html=mathml></span> }.into_any(),
         None => view! { <code class=class>{formula.tex.clone()}</code> }.into_any(),
     }
+}
+
+/// A source's words, with their formulas set.
+pub fn source_text(text: &str) -> AnyView {
+    let (mut pieces, mut at) = (Vec::new(), 0);
+    for found in formula::in_source(text) {
+        pieces.extend([text[at..found.span.start].to_owned().into_any(), formula(&found)]);
+        at = found.span.end;
+    }
+    if pieces.is_empty() { text.to_owned().into_any() } else { (pieces, text[at..].to_owned()).into_any() }
 }
 
 fn mathml(formula: &Formula) -> Option<String> {

@@ -60,5 +60,5 @@ pub fn dispute(answer: &Answer, sentence: &Sentence) -> Option<AnyView> {
 fn quotation(answer: &Answer, label: &str, quote: &Quote) -> AnyView {
     let from =
         format!("{label}source {}, {}", quote.source, answer.source(quote.source).map(byline).unwrap_or_default());
-    view! { <q dir="auto">{quote.text.clone()}</q><a href=quote.link.clone() target="_blank" rel="noopener noreferrer">{from}</a> }.into_any()
+    view! { <q dir="auto">{super::maths::source_text(&quote.text)}</q><a href=quote.link.clone() target="_blank" rel="noopener noreferrer">{from}</a> }.into_any()
 }

@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::units::{self, Meanings};
 use crate::text::{self, terms};
@@ -75,6 +76,8 @@ const CONVERSION_ERROR: f64 = 0.035;
 /// A writer may count up to so many things for itself.
 const LARGEST_OWN_COUNT: f64 = 12.0;
 
+static POWER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?:\^[{(]?[-−]?[0-9]{1,2}[})]?|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})").expect("a valid pattern"));
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,3}(?:[, \u{a0}\u{202f}][0-9]{3})+\b(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?|[A-Za-z]+").expect("a valid pattern")
 });
@@ -281,9 +284,20 @@ fn share_units_across_ranges(text: &str, figures: &mut [Figure]) {
 fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, usize)> {
     let (first, before) = (tokens[start].as_str(), &text[..tokens[start].start()]);
     let digits: String = first.chars().filter(|c| c.is_ascii_digit() || *c == '.').collect();
-    let mut value = digits.parse().ok().or_else(|| spelled(first)).or_else(|| scale(first, false))?;
+    let mut value: f64 = digits.parse().ok().or_else(|| spelled(first)).or_else(|| scale(first, false))?;
     let mut step = digits.split_once('.').map_or(1.0, |(_, decimals)| 0.1_f64.powi(decimals.len() as i32));
     let (mut total, mut end) = (0.0, start + 1);
+    // After other numbers, a raised figure is likelier a footnote's mark.
+    let power = POWER.find(&text[tokens[start].end()..]).filter(|_| ["10", "2"].contains(&first));
+    let power_end = tokens[start].end() + power.map_or(0, |power| power.end());
+    if let Some(power) = power {
+        let written = power
+            .as_str()
+            .nfkd()
+            .filter_map(|c| if c == '−' { Some('-') } else { (c == '-' || c.is_ascii_digit()).then_some(c) });
+        value = value.powi(written.collect::<String>().parse().ok()?);
+        end += tokens[end..].iter().take_while(|token| token.start() < power_end).count();
+    }
     while let Some(next) =
         tokens.get(end).filter(|next| matches!(&text[tokens[end - 1].end()..next.start()], "" | " " | "-"))
     {
@@ -324,7 +338,7 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
         || (end == start + 1 && ["one", "first", "second", "zero"].iter().any(|word| word.eq_ignore_ascii_case(first)));
     let kind = if is_incidental { Kind::Incidental } else { Kind::Number };
     let mut figure = Figure { tolerance, ..Figure::exact(&tokens[start], value, kind) };
-    figure.span.end = tokens[end - 1].end();
+    figure.span.end = tokens[end - 1].end().max(power_end);
     figure.written = text[figure.span.clone()].to_owned();
     let after = text::first_chars(&text[figure.span.end..], 40);
     if let Some((units, length)) = units::closing(before) {
@@ -341,6 +355,11 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_power_is_one_value_however_it_is_written() {
+        assert!(["10^6", "10⁶", "1 million"].iter().all(|claim| agree(claim, "of \\(10^{6}\\) cells")));
+    }
 
     fn agree(claim: &str, source: &str) -> bool {
         let claimed = asserted(claim);
@@ -396,6 +415,9 @@ mod tests {
             ("12.3 m", "12.2 m"),
             ("it is -5 outside", "it is 5 outside"),
             ("seven", "seventy"),
+            ("106 cells", "10⁶ cells"),
+            ("10⁵ cells", "10⁶ cells"),
+            ("10^3 m", "\\(10^{-3}\\) m"),
             ("330 feet", "330 metres"),
             ("a 12-mile walk", "12 km"),
             ("200°C", "200°F"),

@@ -4,7 +4,7 @@ use crate::{
     domain::{BlockKind, Document, Evidence, Line, Page, Part, Quotation, Sentence, Verdict},
     text::{
         self,
-        markdown::{escaped_around_code, fenced},
+        markdown::{fenced, quoted},
         quoting,
     },
 };
@@ -103,7 +103,7 @@ fn pieces(document: &Document, lines: &[Line]) -> Vec<Piece> {
 }
 
 fn line(words: &str) -> String {
-    escaped_around_code(&text::one_line(&quoting::without_footnotes(words)))
+    quoted(&text::one_line(&quoting::without_footnotes(words)))
 }
 
 fn table(document: &Document, header: usize, rows: &[usize]) -> String {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, islandTookOver, open, says, shown } from "./support.js";
 
@@ -85,5 +86,20 @@ test("a file dropped on the question is attached to its thread", async (t) => {
   await page.locator(".bar").getByRole("link", { name: "cove.txt" }).click();
   await page.getByRole("heading", { name: "Attached files" }).waitFor();
   assert.equal(web.searches, 0);
+  assertClean();
+});
+
+test("a pasted screenshot is attached, and its text is recognised", async (t) => {
+  const { page, ask, assertClean } = await open(t, { settings: NO_MODEL });
+  await page.waitForLoadState("networkidle");
+  await page.getByLabel("Question", { exact: true }).evaluate((field, bytes) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([new Uint8Array(bytes)], "image.png", { type: "image/png" }));
+    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, [...readFileSync(new URL("../fixtures/scans/notice.png", import.meta.url))]);
+  await page.getByText("image.png").waitFor();
+  await ask("When does the slipway close?");
+  await says(page, "14 March");
+  await page.locator(".passage", { hasText: "recognised text" }).first().waitFor();
   assertClean();
 });

@@ -23,6 +23,8 @@ mod history;
 #[path = "../program/permissions.rs"]
 mod permissions;
 mod replicas;
+#[path = "../program/scans.rs"]
+mod scans;
 #[allow(dead_code, unused_imports)]
 #[path = "../program/support/mod.rs"]
 mod support;

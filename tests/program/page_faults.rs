@@ -143,7 +143,7 @@ async fn what_holds_no_text_is_skipped_with_its_reason() {
         ("/cut", "cut-off"),
         ("/image", "image"),
         ("/video", "video"),
-        ("/binary", "not HTML"),
+        ("/binary", "not text"),
     ] {
         assert_has(skipped(&answer, path), reason);
     }

@@ -8,7 +8,11 @@ use tracing::Instrument;
 
 use super::{Answers, Run, running::Admitted};
 use crate::{
-    app::{Refused, Upload, collections::Asked, input},
+    app::{
+        Refused, Upload,
+        collections::{Asked, Purpose},
+        input,
+    },
     domain::{Answer, AnswerId, Event, Id, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId, User},
     pipeline::{Background, Listener, Repair, Uploaded},
     store::{self, Interruption, Opening},
@@ -105,14 +109,17 @@ impl Answers {
         let permits = if question.mode == Mode::Research { &self.research_permits } else { &self.permits };
         let permit = permits.clone().try_acquire_owned().map_err(|_| BUSY)?;
         let is_private = place.is_private();
-        let files = self.collections.parse(user, files).await?;
+        let files = self.collections.parse(user, files, Purpose::Attachment).await?;
         let mut unread: Vec<String> = files
             .iter()
-            .filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.read.as_ref().err()?)))
+            .filter_map(|file| Some(format!("{} could not be read: {}.", file.path, file.error.as_ref()?)))
             .collect();
         if !unread.is_empty() && unread.len() == files.len() {
             return Err(Refused::invalid("unreadable_file", unread.join(" ")));
         }
+        unread.extend(files.iter().filter_map(|file| {
+            Some(format!("Only a model that takes pictures can use {}: {}.", file.path, file.caution.as_ref()?))
+        }));
         let (is_new_thread, is_kept) =
             (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere);
         let (thread, replaced) = match place {

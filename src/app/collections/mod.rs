@@ -8,6 +8,7 @@ use std::{path::Path, sync::Arc};
 
 pub use reading::Version;
 pub(super) use searchable::Asked;
+pub(super) use uploads::Purpose;
 pub use uploads::{Upload, Uploaded};
 
 use super::{Accounts, Indexer, Parts, Quotas, Refused, Stores, accounts::folded_name, input};

@@ -1,16 +1,34 @@
 //! Taking files in.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use serde::Serialize;
 
 use super::{Collections, Refused};
 use crate::{
-    domain::{Collection, CollectionId, Document, ThreadId, User},
+    app::indexer::Reading,
+    chunk,
+    domain::{BlockKind, Collection, CollectionId, Document, Page, ThreadId, User},
+    extract::ExtractError,
+    models::chat::Picture,
+    pipeline::ReadError,
     text,
 };
 
 const MAX_PATH_CHARS: usize = 500;
+/// For all the scans that come with one question.
+const RECOGNISING_PATIENCE: Duration = Duration::from_secs(45);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::app) enum Purpose {
+    /// Its scans are recognised in the background.
+    Collection,
+    /// A question waits for it.
+    Attachment,
+}
 
 #[derive(Clone)]
 pub struct Upload {
@@ -29,21 +47,25 @@ pub struct Uploaded {
 pub(in crate::app) struct Parsed {
     pub path: String,
     bytes: Arc<[u8]>,
-    pub read: Result<Arc<Document>, String>,
+    reading: Reading,
+    /// Why it is not taken.
+    pub error: Option<String>,
+    /// Why a picture that is taken, for the model to see, has no text.
+    pub caution: Option<String>,
 }
 
 impl Collections {
     /// A file with the name of an earlier one replaces it, unless it cannot be read.
     pub async fn upload(&self, user: &User, id: &CollectionId, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
         let collection = self.uploadable(user, id).await?;
-        self.shelve(&collection, self.parse(user, files).await?).await
+        self.shelve(&collection, self.parse(user, files, Purpose::Collection).await?).await
     }
 
     pub async fn attach(&self, user: &User, thread: &ThreadId, files: Vec<Upload>) -> Result<Vec<Uploaded>, Refused> {
         if self.stores.of(thread).await?.answer_count(user, thread).await? == 0 {
             return Err(Refused::NotFound("thread"));
         }
-        self.attach_parsed(user, thread, self.parse(user, files).await?).await
+        self.attach_parsed(user, thread, self.parse(user, files, Purpose::Attachment).await?).await
     }
 
     pub(in crate::app) async fn attach_parsed(
@@ -74,40 +96,66 @@ impl Collections {
         Ok((first.collect(), self.totals(&collection).await?.documents))
     }
 
-    pub(in crate::app) async fn parse(&self, user: &User, files: Vec<Upload>) -> Result<Vec<Parsed>, Refused> {
+    pub(in crate::app) async fn parse(
+        &self,
+        user: &User,
+        files: Vec<Upload>,
+        purpose: Purpose,
+    ) -> Result<Vec<Parsed>, Refused> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
         self.quotas.pace_small_job(user).await?;
         let mut room =
             self.settings.server.upload_bytes.saturating_sub(self.stores.main.uploaded_bytes(&user.id).await?);
-        let mut parsed: Vec<Parsed> = Vec::new();
+        let (mut parsed, deadline): (Vec<Parsed>, _) = (Vec::new(), Instant::now() + RECOGNISING_PATIENCE);
         for Upload { name, bytes } in files {
             let own = path_for(&name);
             let mut paths = [own.clone()].into_iter().chain((2..).map(|number| format!("({number}) {own}")));
             let path = paths.find(|path| parsed.iter().all(|other| other.path != *path)).unwrap_or(own.clone());
-            let read = match room.checked_sub(bytes.len()) {
-                Some(_) => self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string()),
-                None => Err("your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned()),
+            let (library, patience) = (&self.pipeline.library, deadline.saturating_duration_since(Instant::now()));
+            let read = match (room.checked_sub(bytes.len()), purpose) {
+                (None, _) => Err(ReadError::File(
+                    "your uploads have no room for it; delete some, or raise IBID_UPLOADS_MB".to_owned(),
+                )),
+                (_, Purpose::Collection) => library.read_bytes(&path, &bytes).await,
+                (_, Purpose::Attachment) => library.read_with_scans(&path, &bytes, Some(patience)).await,
             };
-            room -= if read.is_ok() { bytes.len() } else { 0 };
-            parsed.push(Parsed { path, bytes, read });
+            let has_no_text =
+                matches!(read, Err(ReadError::Extract(ExtractError::Image | ExtractError::Unrecognised(_))));
+            let may_be_shown =
+                purpose == Purpose::Attachment && !self.pipeline.chats.is_empty() && Picture::may_be(&path, &bytes);
+            let (read, caution) = match read {
+                Err(cause) if has_no_text && may_be_shown => (Ok(textless_picture()), Some(cause.to_string())),
+                read => (read, None),
+            };
+            let reading = self.indexer.reading(read);
+            let is_due = reading.has_scans && library.scanner.is_some();
+            let error = reading.read.as_ref().err().filter(|_| !is_due).cloned();
+            room -= if error.is_none() { bytes.len() } else { 0 };
+            parsed.push(Parsed { path, bytes, reading, error, caution });
         }
         Ok(parsed)
     }
 
     async fn shelve(&self, collection: &Collection, files: Vec<Parsed>) -> Result<Vec<Uploaded>, Refused> {
         let mut outcomes = Vec::new();
-        for Parsed { path, bytes, read } in files {
-            if read.is_ok() {
+        for Parsed { path, bytes, reading, error, .. } in files {
+            if error.is_none() {
                 // Private threads share a little memory, so they keep a file's text and not the file.
-                let kept = if self.stores.is_in_memory(&collection.id) { &[] } else { &*bytes };
-                self.indexer.put_upload(&collection.id, &path, kept, read.clone()).await?;
+                let is_kept = !self.stores.is_in_memory(&collection.id) || Picture::may_be(&path, &bytes);
+                self.indexer.put_upload(&collection.id, &path, if is_kept { &bytes } else { &[] }, reading).await?;
             }
-            outcomes.push(Uploaded { path, error: read.err() });
+            outcomes.push(Uploaded { path, error });
         }
         Ok(outcomes)
     }
+}
+
+fn textless_picture() -> Arc<Document> {
+    let mut page = Page::default();
+    page.push(BlockKind::Paragraph, "This file is a picture, and no text was read from it.", None);
+    Arc::new(chunk::chunk(page))
 }
 
 /// The name without the folders that some browsers send with it.

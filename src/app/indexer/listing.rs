@@ -8,13 +8,10 @@ use std::{
 
 use walkdir::WalkDir;
 
-use crate::store;
+use crate::{extract, store};
 
-/// With documents that cannot be read, so that they are named with the cause.
-const EXTENSIONS: [&str; 21] = [
-    "pdf", "docx", "doc", "html", "htm", "xhtml", "md", "markdown", "mdx", "txt", "text", "csv", "tsv", "xlsx", "xls",
-    "ods", "pptx", "ppt", "odp", "odt", "epub",
-];
+/// Files of kinds that are not read are only named, and only so many.
+const MAX_OTHER_FILES: usize = 10_000;
 const MAX_FILES: usize = 100_000;
 /// Some file systems round their times, and a network drive has a clock of its own.
 const CLOCK_SLACK: Duration = Duration::from_secs(5);
@@ -61,15 +58,18 @@ pub fn files(root: &Path) -> Result<Listing, String> {
             empty.insert(entry.path().to_owned(), Times { made: about.created().ok(), changed: about.modified().ok() });
         }
     });
+    let mut others = 0;
     let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
-        EXTENSIONS.iter().find(|known| entry.path().extension().is_some_and(|own| own.eq_ignore_ascii_case(known)))?;
+        let is_known = extract::is_known(&entry.file_name().to_string_lossy());
+        others += usize::from(!is_known);
+        (is_known || others <= MAX_OTHER_FILES).then_some(())?;
         let parts = entry.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
         let about = entry.metadata().ok()?;
         let changed = about.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         Some((changed, parts.collect::<Vec<_>>().join("/"), store::stamp(format_args!("{} {changed}", about.len()))))
     });
-    let files: Vec<_> = files.take(MAX_FILES + 1).collect();
-    if files.len() > MAX_FILES {
+    let files: Vec<_> = files.take(MAX_FILES + MAX_OTHER_FILES + 1).collect();
+    if files.len() - others.min(MAX_OTHER_FILES) > MAX_FILES {
         return Err(format!("The folder {} has over {MAX_FILES} documents. Name a smaller one.", root.display()));
     }
     Ok(Listing { files, closed, empty })

@@ -2,6 +2,7 @@
 //! from where they were after a kill.
 
 mod listing;
+mod scans;
 
 use std::{
     collections::HashMap,
@@ -18,12 +19,14 @@ use sha2::{Digest, Sha256};
 use tokio::sync::Notify;
 
 use self::listing::{Listing, files};
+pub(super) use self::scans::Reading;
 use super::{Parts, Refused, Stores, collections::folder_at};
 use crate::{
     config,
     domain::{Collection, CollectionId, Document, User},
+    extract,
     models::EmbedderKind,
-    pipeline::Pipeline,
+    pipeline::{Library, Pipeline, ReadError},
     store::{self, File, Store, Stored},
     text::{quoting, terms},
 };
@@ -64,6 +67,7 @@ pub struct Indexer {
     has_read_folders: AtomicBool,
     has_caught_up: AtomicBool,
     has_pending: Notify,
+    has_scans: Notify,
     /// Ends the stamp of a file that this process failed to read.
     failure_mark: String,
 }
@@ -77,6 +81,7 @@ impl Indexer {
             has_read_folders: AtomicBool::new(false),
             has_caught_up: AtomicBool::new(false),
             has_pending: Notify::new(),
+            has_scans: Notify::new(),
             failure_mark: store::new_id(),
         }
     }
@@ -102,17 +107,27 @@ impl Indexer {
         collection: &CollectionId,
         path: &str,
         bytes: &[u8],
-        read: Result<Arc<Document>, String>,
-    ) -> store::Stored<()> {
-        let file = File {
-            collection,
-            path,
-            stamp: store::stamp(store::new_id()),
-            upload: Some(bytes).filter(|bytes| !bytes.is_empty()),
-            read: self.with_embedder(read),
-        };
-        self.stores.of(collection).await?.put(file).await?;
+        reading: Reading,
+    ) -> Stored<()> {
+        let upload = Some(bytes).filter(|bytes| !bytes.is_empty());
+        self.put(self.stores.of(collection).await?, (collection, path), store::stamp(store::new_id()), upload, reading)
+            .await
+    }
+
+    async fn put(
+        &self,
+        store: &Store,
+        (collection, path): (&str, &str),
+        stamp: String,
+        upload: Option<&[u8]>,
+        Reading { read, has_scans }: Reading,
+    ) -> Stored<()> {
+        let stamp = if has_scans { stamp + scans::MARK } else { stamp };
+        store.put(File { collection, path, stamp, upload, read: self.with_embedder(read) }).await?;
         self.has_pending.notify_one();
+        if has_scans {
+            self.has_scans.notify_one();
+        }
         Ok(())
     }
 
@@ -140,7 +155,13 @@ impl Indexer {
                 let _ = tokio::time::timeout(pause, self.has_pending.notified()).await;
             }
         };
-        tokio::join!(watching, embedding);
+        let recognising = async {
+            loop {
+                let _ = self.recognise_scans().await.inspect_err(|error| tracing::warn!("{error}"));
+                let _ = tokio::time::timeout(RETRY_AFTER, self.has_scans.notified()).await;
+            }
+        };
+        tokio::join!(watching, embedding, recognising);
     }
 
     /// Reads all that is new or changed.
@@ -164,7 +185,7 @@ impl Indexer {
                 .await?;
             for (collection, path) in self.stores.main.outdated_uploads().await? {
                 let bytes = self.stores.main.upload(&collection, &path).await?.unwrap_or_default();
-                let read = self.pipeline.library.read_bytes(&path, &bytes).await.map_err(|error| error.to_string());
+                let read = self.reading(self.pipeline.library.read_bytes(&path, &bytes).await);
                 self.put_upload(&collection.into(), &path, &bytes, read).await?;
             }
         }
@@ -209,7 +230,9 @@ impl Indexer {
     ) -> Stored<Mirrored> {
         let mut known = self.stores.main.stamps(collection).await?;
         files.retain(|(_, path, stamp)| {
-            known.remove(path).is_none_or(|(known, _)| known.trim_end_matches(&self.failure_mark) != stamp)
+            known.remove(path).is_none_or(|(known, _)| {
+                known.trim_end_matches(&self.failure_mark).trim_end_matches(scans::MARK) != stamp
+            })
         });
         let mut problem = None;
         for (gone, (_, read)) in known {
@@ -241,19 +264,19 @@ impl Indexer {
 
     async fn read_into(&self, collection: &str, root: &Path, path: String, stamp: String) -> Stored<()> {
         let library = &self.pipeline.library;
-        let read = async { library.read_bytes(&path, &library.file_within(root, &path).await?).await }.await;
+        let read = match extract::is_known(&path) {
+            true => async { library.read_bytes(&path, &library.file_within(root, &path).await?).await }.await,
+            false => Err(ReadError::OtherKind),
+        };
         // A cause that may pass is tried again after a restart.
         let may_pass = read.as_ref().is_err_and(|error| error.may_pass());
         let stamp = if may_pass { format!("{stamp}{}", self.failure_mark) } else { stamp };
-        let read = read
-            .map_err(|error| error.to_string())
-            .inspect_err(|cause| tracing::warn!("skipped the document {path:?}: {cause}"));
-        self.stores
-            .main
-            .put(File { collection, path: &path, stamp, upload: None, read: self.with_embedder(read) })
-            .await?;
-        self.has_pending.notify_one();
-        Ok(())
+        if let Err(cause) = &read
+            && !(Library::has_scans(&read) || matches!(cause, ReadError::OtherKind))
+        {
+            tracing::warn!("skipped the document {path:?}: {cause}");
+        }
+        self.put(&self.stores.main, (collection, &path), stamp, None, self.reading(read)).await
     }
 
     /// Until nothing is pending.

@@ -47,6 +47,27 @@ static VANISHING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+pub fn sheets(html: &Html) -> impl Iterator<Item = &str> {
+    let styles =
+        html.tree.nodes().filter(|node| node.value().as_element().is_some_and(|element| element.name() == "style"));
+    styles.filter_map(|node| Some(&**node.first_child()?.value().as_text()?))
+}
+
+/// By its own attributes.
+pub fn is_hidden_inline(element: ElementRef) -> bool {
+    element.attr("hidden").is_some_and(|value| value != "until-found")
+        || element.attr("style").is_some_and(|style| HIDING.is_match(style))
+}
+
+pub fn is_for_screen_readers(element: ElementRef) -> bool {
+    super::nodes::classes(element).any(|class| SCREEN_READER_CLASSES.iter().any(|known| &known[1..] == class))
+}
+
+/// Soft hyphens, zero-width spaces, and the tag characters in which whole messages can be hidden.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
 /// What the page's own style sheets hide outright.
 pub struct Hiding {
     /// Each selector under the last `.class` or `#id` in it.
@@ -55,10 +76,8 @@ pub struct Hiding {
 
 impl Hiding {
     pub fn of(html: &Html) -> Self {
-        let sheets =
-            html.tree.nodes().filter(|node| node.value().as_element().is_some_and(|element| element.name() == "style"));
         let (mut hidden, mut shown) = (Vec::new(), HashSet::new());
-        for sheet in sheets.filter_map(|node| node.first_child()?.value().as_text()) {
+        for sheet in sheets(html) {
             read_sheet(sheet, &mut hidden, &mut shown);
         }
         let mut selectors: HashMap<String, Vec<Selector>> = HashMap::new();
@@ -88,10 +107,9 @@ impl Hiding {
         // Layouts zero a container's font, and fade containers in.
         let vanishes = holds_only_text && VANISHING.is_match(style) && !style.contains("transform");
         NEVER_TEXT.contains(&name)
-            || element.attr("hidden").is_some_and(|value| value != "until-found")
             || (name == "dialog" && element.attr("open").is_none())
             || vanishes
-            || HIDING.is_match(style)
+            || is_hidden_inline(node)
             || self.is_hidden_by_sheet(node)
     }
 

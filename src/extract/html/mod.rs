@@ -1,16 +1,26 @@
 //! HTML: the visible text as blocks, and which of those blocks are the main content.
 
+mod embedded;
 mod features;
 mod hidden;
 mod hints;
+mod icons;
+mod maths;
 mod metadata;
+mod nodes;
 mod outline;
 mod select;
+mod shell;
+mod shifted;
 mod table;
+#[cfg(test)]
+mod tests;
+mod walker;
 
 use html5ever::{ParseOpts, tendril::TendrilSink, tree_builder::TreeBuilderOpts};
 use scraper::{Html, HtmlTreeSink};
 
+pub use maths::is_prose;
 pub use select::fitting_row;
 
 use self::outline::{Outline, TextBlock};
@@ -23,25 +33,50 @@ use crate::{
 /// The parser's cost grows with the square of the depth. Browsers stop nesting at 512.
 const MAX_DEPTH: usize = 2048;
 const FEED_BYTES: usize = 16 << 10;
+/// A page that says less than this may be only a stand-in for its content.
+const SCANT_BYTES: usize = 250;
+/// A page that shows more than this, counting its furniture, did not wait for scripts.
+const SHOWN_BYTES: usize = 1500;
 
 pub fn main_content(source: &str) -> Result<Page, ExtractError> {
     let html = parse(source)?;
     let (described, outline) = (metadata::read(&html), Outline::of(&html));
     let kept = select::main_blocks(&outline, &described);
-    Ok(page(described.metadata, outline.blocks.iter().zip(kept).filter_map(|(block, kept)| kept.then_some(block))))
+    let blocks: Vec<_> = outline.blocks.iter().zip(kept).filter_map(|(block, kept)| kept.then_some(block)).collect();
+    let own_bytes = shell::own_bytes(&blocks);
+    if own_bytes >= SCANT_BYTES || !shell::is_small(&blocks) {
+        return Ok(page(described.metadata, blocks.into_iter().map(words)));
+    }
+    let (is_empty, data) = (shell::is_empty(&blocks), embedded::blocks(&html, own_bytes > 0));
+    let shows_more = own_bytes > 0 && shell::own_bytes(&outline.blocks.iter().collect::<Vec<_>>()) > SHOWN_BYTES;
+    if !shows_more && data.iter().map(|(_, text)| text.len()).sum::<usize>() > own_bytes * 2 {
+        let is_repeated = |block: &TextBlock| data.iter().any(|(_, text)| text.contains(&block.text));
+        let shown = blocks.into_iter().filter(|block| own_bytes > 0 && !shell::is_filler(block));
+        let shown = shown.filter(|block| !is_repeated(block)).map(words);
+        return Ok(page(described.metadata, shown.chain(data.iter().map(|(kind, text)| (*kind, text.as_str())))));
+    }
+    match shell::destination(&html, is_empty) {
+        Some(target) => Err(ExtractError::Moved(target)),
+        None if is_empty => Err(ExtractError::Empty),
+        None => Ok(page(described.metadata, blocks.into_iter().map(words))),
+    }
 }
 
 pub fn all_content(source: &str) -> Result<Page, ExtractError> {
-    Ok(page(Metadata::default(), Outline::of(&parse(source)?).blocks.iter()))
+    Ok(page(Metadata::default(), Outline::of(&parse(source)?).blocks.iter().map(words)))
 }
 
-fn page<'a>(metadata: Metadata, blocks: impl Iterator<Item = &'a TextBlock>) -> Page {
-    let mut page = Page { metadata, ..Page::default() };
-    for block in blocks {
-        if page.metadata.title.is_empty() && matches!(block.kind, BlockKind::Heading(1 | 2)) {
-            page.metadata.title = text::shortened(&block.text, 300);
+fn words(block: &TextBlock) -> (BlockKind, &str) {
+    (block.kind, &block.text)
+}
+
+fn page<'a>(metadata: Metadata, blocks: impl Iterator<Item = (BlockKind, &'a str)>) -> Page {
+    let mut page = Page::about(metadata);
+    for (kind, words) in blocks {
+        if page.metadata.title.is_empty() && matches!(kind, BlockKind::Heading(1 | 2)) {
+            page.metadata.title = text::shortened(words, 300);
         }
-        page.push(block.kind, &block.text, None);
+        page.push(kind, words, None);
     }
     page
 }

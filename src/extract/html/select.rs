@@ -28,9 +28,17 @@ static FITTED: LazyLock<Fitted> =
     LazyLock::new(|| serde_json::from_str(include_str!("trees.json")).expect("valid fitted trees"));
 
 pub fn main_blocks(outline: &Outline, described: &Described) -> Vec<bool> {
-    if is_plain(outline) {
-        return by_markup(outline);
+    let mut kept = if is_plain(outline) { by_markup(outline) } else { by_trees(outline, described) };
+    // The trees were fitted on pages that had neither infoboxes nor formulas.
+    for (index, block) in outline.blocks.iter().enumerate() {
+        let is_formula = block.text.starts_with("\\[") || block.text.starts_with("\\(");
+        let is_amid_content = (index > 0 && kept[index - 1]) || kept.get(index + 1) == Some(&true);
+        kept[index] |= block.in_infobox || (is_formula && is_amid_content);
     }
+    kept
+}
+
+fn by_trees(outline: &Outline, described: &Described) -> Vec<bool> {
     let mut kept: Vec<bool> =
         features::of(outline, described).iter().map(|row| FITTED.trees.chance(row) >= FITTED.threshold).collect();
     keep_tables_whole(outline, &mut kept);

@@ -1,43 +1,101 @@
-//! Text PDFs, in reading order, with each block's page number.
+//! PDFs, in reading order, with each block's page number. A page of the file is a sheet here.
 
 mod blocks;
+mod cells;
+mod direction;
+mod forms;
+mod glyphs;
 mod lines;
+mod margins;
+mod scans;
+mod spelling;
+mod tables;
+#[cfg(test)]
+mod tests;
 
-use pdf_oxide::{PdfDocument, optional_content::decode_pdf_text_string};
+use hayro_interpret::{
+    Context, Device, InterpreterCache, InterpreterSettings, RenderContent, TransformExt,
+    hayro_syntax::{LoadPdfError, Pdf, page::Page as Sheet},
+    interpret_page,
+    kurbo::Rect,
+};
 
-use super::ExtractError;
+use super::{
+    ExtractError,
+    ocr::{self, Recogniser},
+};
 use crate::{
-    domain::{BlockKind, Page, Reference},
+    domain::{BlockKind, Page, Reference, Scans},
     text,
 };
 
-pub fn read(bytes: Vec<u8>) -> Result<Page, ExtractError> {
-    let is_whole = bytes[bytes.len().saturating_sub(2048)..].windows(5).any(|end| end == b"%%EOF");
-    let pdf = PdfDocument::from_bytes(bytes).ok().filter(|_| is_whole).ok_or(ExtractError::DamagedPdf)?;
-    if pdf.is_encrypted() && !pdf.is_authenticated() {
-        return Err(ExtractError::EncryptedPdf);
+pub fn read(bytes: Vec<u8>, recogniser: Option<&Recogniser>) -> Result<Page, ExtractError> {
+    let pdf = open(bytes)?;
+    let cache = InterpreterCache::new();
+    let mut fonts = glyphs::Fonts::default();
+    let (mut sheets, mut heights, mut scanned) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, sheet) in pdf.pages().iter().enumerate() {
+        let mut drawing = glyphs::Drawing::new(&mut fonts);
+        draw(sheet, &cache, &mut drawing);
+        scanned.extend(scans::Scan::of(index, sheet, &drawing));
+        sheets.push(lines::of(drawing.into_glyphs(), &forms::fields(sheet)));
+        heights.push(sheet.render_dimensions().1);
     }
-    let count = pdf.page_count().map_err(|_| ExtractError::DamagedPdf)?;
-    let sheets: Vec<_> = (0..count).map(|index| pdf.extract_spans(index).ok().map(lines::of)).collect();
-    let is_damaged = count == 0 || sheets.iter().any(Option::is_none);
-    let mut page = blocks::page(&sheets.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>());
+    margins::clear(&mut sheets, &heights);
+    let recognised = match recogniser {
+        Some(recogniser) => scans::recognise(&pdf, &scanned, recogniser),
+        None if scanned.is_empty() => Ok(Vec::new()),
+        None => Err(ExtractError::ScannedPdf),
+    };
+    let mut page = blocks::page(&sheets, recognised.as_deref().unwrap_or_default());
+    page.scans = match recognised {
+        Err(error) if page.blocks.is_empty() => return Err(error),
+        Err(_) => Scans::Unread,
+        Ok(paragraphs) if paragraphs.is_empty() => Scans::None,
+        Ok(_) => Scans::Recognised,
+    };
     if page.blocks.is_empty() {
-        return Err(if is_damaged { ExtractError::DamagedPdf } else { ExtractError::ScannedPdf });
+        let is_unreadable = |sheet: &Sheet| sheet.raw().contains_key("Contents") && sheet.page_stream().is_none();
+        return Err(match recogniser {
+            _ if sheets.is_empty() || pdf.pages().iter().any(is_unreadable) => ExtractError::DamagedPdf,
+            Some(_) if scanned.is_empty() => ExtractError::Unrecognised("it has neither text nor scanned pages".into()),
+            Some(_) => ocr::nothing_legible(),
+            None => ExtractError::ScannedPdf,
+        });
     }
-    let first_heading = page.blocks.iter().take(5).find(|block| matches!(block.kind, BlockKind::Heading(_)));
-    page.metadata.title = text::shortened(
-        info(&pdf, "Title").as_deref().or(first_heading.map(|block| page.words_of(block))).unwrap_or_default(),
-        300,
-    );
-    if let Some(byline) = info(&pdf, "Author") {
-        page.metadata.reference = Reference::new(byline.split(';').filter(|_| byline.contains(';')), None, None);
-        page.metadata.author = Some(text::shortened(&byline, 300));
-    }
+    describe(&mut page, &pdf);
     Ok(page)
 }
 
-fn info(pdf: &PdfDocument, key: &str) -> Option<String> {
-    let info = pdf.resolve_references(pdf.trailer().as_dict()?.get("Info")?, 2).ok().filter(|_| !pdf.is_encrypted())?;
-    let value = text::shortened(&decode_pdf_text_string(info.as_dict()?.get(key)?.as_string()?), 10_000);
-    (!value.is_empty()).then_some(value)
+fn open(bytes: Vec<u8>) -> Result<Pdf, ExtractError> {
+    if !bytes[bytes.len().saturating_sub(2048)..].windows(5).any(|end| end == b"%%EOF") {
+        return Err(ExtractError::DamagedPdf);
+    }
+    Pdf::new(bytes).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => ExtractError::EncryptedPdf,
+        LoadPdfError::Invalid => ExtractError::DamagedPdf,
+    })
+}
+
+/// The device sees the sheet as it is shown, in points from its lower left corner.
+fn draw<'a>(sheet: &Sheet<'a>, cache: &InterpreterCache<'a>, device: &mut impl Device<'a>) {
+    let (width, height) = sheet.render_dimensions();
+    let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
+    let settings = InterpreterSettings { render_content: RenderContent::PAGE, ..InterpreterSettings::default() };
+    let mut context = Context::new(sheet.initial_transform(false).to_kurbo(), bounds, cache, sheet.xref(), settings);
+    interpret_page(sheet, &mut context, device);
+}
+
+fn describe(page: &mut Page, pdf: &Pdf) {
+    let info = |bytes: Option<&[u8]>| {
+        Some(text::shortened(&spelling::text_string(bytes?), 10_000)).filter(|value| !value.is_empty())
+    };
+    let first_heading = page.blocks.iter().take(5).find(|block| matches!(block.kind, BlockKind::Heading(_)));
+    let title = info(pdf.metadata().title.as_deref());
+    page.metadata.title =
+        text::shortened(title.as_deref().or(first_heading.map(|block| page.words_of(block))).unwrap_or_default(), 300);
+    if let Some(byline) = info(pdf.metadata().author.as_deref()) {
+        page.metadata.reference = Reference::new(byline.split(';').filter(|_| byline.contains(';')), None, None);
+        page.metadata.author = Some(text::shortened(&byline, 300));
+    }
 }

@@ -2,6 +2,7 @@
 //! servers refuse: no tools, no JSON mode, no output cap, and a temperature only if one is set.
 
 mod error;
+mod picture;
 mod window;
 
 use std::{
@@ -23,6 +24,7 @@ use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 pub use error::ChatError;
+pub use picture::Picture;
 
 use crate::{
     config::ChatSettings,
@@ -149,10 +151,21 @@ impl Chat {
 
     /// Waits for the first token, retrying what a retry can mend. Dropping the reply closes the call.
     pub async fn open(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
-        if prompt.reach < self.needs() {
+        self.open_with(prompt, &[]).await
+    }
+
+    /// None if the server refuses the pictures. Nothing else tells whether a model takes them.
+    pub async fn open_showing(&self, prompt: &Prompt, pictures: &[Picture]) -> Option<Result<Reply, ChatError>> {
+        Some(self.open_with(prompt, pictures).await).filter(|opened| {
+            !matches!(opened, Err(ChatError::Refused { status: 400 | 404 | 413 | 415 | 422 | 500, .. }))
+        })
+    }
+
+    async fn open_with(&self, prompt: &Prompt, pictures: &[Picture]) -> Result<Reply, ChatError> {
+        if pictures.iter().map(|picture| picture.reach).fold(prompt.reach, Reach::min) < self.needs() {
             return Err(ChatError::Barred);
         }
-        let (started, opened) = (Instant::now(), self.open_with_retries(prompt).await);
+        let (started, opened) = (Instant::now(), self.open_with_retries(prompt, pictures).await);
         // A server's own words may quote the prompt, so only the kind of failure is kept.
         let kind = |error: &ChatError| {
             format!("{error:?}").split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase()
@@ -167,14 +180,14 @@ impl Chat {
         opened
     }
 
-    async fn open_with_retries(&self, prompt: &Prompt) -> Result<Reply, ChatError> {
+    async fn open_with_retries(&self, prompt: &Prompt, pictures: &[Picture]) -> Result<Reply, ChatError> {
         let deadline = Instant::now() + self.settings.llm_first_token_timeout;
         let known = Some(*self.takes.lock())
             .filter(|(_, since)| since.elapsed() < REMEMBERED_FOR)
             .map_or(Takes::ALL, |it| it.0);
         let (mut takes, mut has_retried) = (known, false);
         loop {
-            let attempt = timeout_at(deadline, self.attempt(prompt, takes)).await;
+            let attempt = timeout_at(deadline, self.attempt(prompt, pictures, takes)).await;
             let error = match attempt.unwrap_or(Err(ChatError::Silent(self.settings.llm_first_token_timeout))) {
                 Ok(reply) => {
                     if takes != known {
@@ -199,11 +212,11 @@ impl Chat {
         }
     }
 
-    async fn attempt(&self, prompt: &Prompt, takes: Takes) -> Result<Reply, ChatError> {
+    async fn attempt(&self, prompt: &Prompt, pictures: &[Picture], takes: Takes) -> Result<Reply, ChatError> {
         let messages = if !takes.system_role {
-            json!([{"role": "user", "content": format!("{}\n\n{}", prompt.system, prompt.user)}])
+            json!([{"role": "user", "content": picture::with_text(pictures, &format!("{}\n\n{}", prompt.system, prompt.user))}])
         } else {
-            json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}])
+            json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": picture::with_text(pictures, &prompt.user)}])
         };
         let mut request = json!({"model": self.model, "messages": messages, "stream": true});
         if let Some(temperature) = self.settings.llm_temperature.filter(|_| takes.temperature) {

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::quick;
 use crate::{
-    domain::{Evidence, NoticeCode, Page, Problem, Progress, Source, Status, privacy::Reach},
+    domain::{Evidence, NoticeCode, Page, Problem, Progress, Scans, Source, Status, privacy::Reach},
     models::chat::{Chat, ChatError, Prompt},
     pipeline::{Aim, Asking, steps::write::Composed, thread},
     text::tokens,
@@ -39,6 +39,12 @@ pub async fn answer(asking: &Asking<'_>, named: &[Url], earlier: Vec<(Source, Pa
         }
         return Ok(quick::conclude(asking, &findings, named).await);
     };
+    for text in texts.iter().filter(|text| text.document.page.scans == Scans::Unread) {
+        output.notice(
+            NoticeCode::PartlyRead,
+            format!("{}: {}", portions::name(text), Scans::Unread.caution().unwrap_or_default()),
+        );
+    }
     output.sources(texts);
     match asking.write(chat, |room| prepared(asking, chat, texts, room)).await {
         Ok(Composed::Answer) => Ok(Status::Answered),

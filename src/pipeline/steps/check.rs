@@ -38,7 +38,7 @@ impl Asking<'_> {
                     Some(Ok(Written::Part(sentence, part))) => self.output.part(sentence, &part),
                     Some(Ok(Written::Finished(draft))) => {
                         outcome.opening.get_or_insert_with(|| draft.text.clone());
-                        let is_own = self.may_use_own_words && Part::citations(&draft.parts).is_empty();
+                        let is_own = self.may_use_own_words && Part::citations(&draft.parts).iter().all(|n| self.pictured.contains(n));
                         let claims = if prompt::declines(&draft.text) { Vec::new() } else { context.claims(&draft) };
                         said.extend([&draft.text, " "].into_iter().filter(|_| draft.is_prose));
                         // A request may ask for another language than its own.

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use crate::{
     domain::{Collection, Document, Evidence, Metadata, NoticeCode, Origin, links, privacy::Reach},
-    models::EmbedderKind,
+    models::{EmbedderKind, chat::Picture},
     pipeline::{Aim, Asking, Findings},
     store::{self, DocumentRef, Matches, Probe, Store, Stored},
     text,
@@ -14,6 +14,7 @@ const PASSAGES: usize = 40;
 /// The closest passages by meaning go to the reranker whatever words they have.
 const KEPT_BY_MEANING: usize = 10;
 const LEAST_COSINE: f32 = 0.2;
+const MOST_PICTURES: usize = 4;
 const FUSION_OFFSET: f32 = 10.0;
 /// So many are read for every question. Any more are searched, as a collection is.
 const ATTACHED_FILES: usize = 50;
@@ -138,6 +139,26 @@ impl Asking<'_> {
             found.iter_mut().for_each(|file| file.rank = place(file).unwrap_or_default());
         }
         Ok(found)
+    }
+
+    /// The attached pictures among the sources, each with its number.
+    pub(in crate::pipeline) async fn pictures(&self, sources: &[Evidence]) -> Vec<(usize, Picture)> {
+        let mut pictures = Vec::new();
+        let Some((shelf, attached)) = self.shelves.iter().find_map(|shelf| Some((shelf, shelf.attachments()?))) else {
+            return pictures;
+        };
+        let is_attached =
+            |source: &Evidence| links::document_at(&source.url).is_some_and(|(id, _)| *id == *attached.id);
+        for (source, n) in sources.iter().zip(1..).filter(|(source, _)| is_attached(source)) {
+            let path = source.metadata.site.as_deref().unwrap_or_default();
+            if Picture::kind(path).is_some() && pictures.len() < MOST_PICTURES {
+                let bytes = shelf.store.upload(&attached.id, path).await.ok().flatten();
+                pictures.extend(
+                    bytes.and_then(|bytes| Picture::new(path, &bytes, source.reach)).map(|picture| (n, picture)),
+                );
+            }
+        }
+        pictures
     }
 
     pub(in crate::pipeline) fn has_attachments(&self) -> bool {

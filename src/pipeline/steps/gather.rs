@@ -39,7 +39,6 @@ impl Asking<'_> {
         Leads { hits, named, documents, mut reused }: Leads,
     ) -> Result<Findings, Problem> {
         let (pipeline, started, total) = (self.pipeline, Instant::now(), hits.len());
-        let deadline = started + pipeline.page_timeout;
         let (mut reads, mut waiting) = (FuturesUnordered::new(), Vec::new());
         for (rank, hit) in hits.iter().enumerate() {
             match reused.iter_mut().find(|page| page.url == hit.url.as_str()) {
@@ -58,6 +57,8 @@ impl Asking<'_> {
         let mut relevance = None;
         pile.report();
         while !pile.waiting.ranks.is_empty() {
+            let extra_times = pile.waiting.ranks.iter().map(|&rank| pipeline.library.extra_time(&pile.hits[rank].url));
+            let deadline = started + pipeline.page_timeout + extra_times.max().unwrap_or_default();
             if let Ok(Some((rank, read))) = timeout_at(deadline.min(Instant::now() + LULL), reads.next()).await {
                 if pile.add(rank, read) {
                     relevance = None;

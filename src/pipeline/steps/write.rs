@@ -4,7 +4,7 @@ use std::future::ready;
 
 use crate::{
     domain::{Evidence, Length, NoticeCode, Part, Problem, Status, Verdict},
-    models::chat::{Chat, ChatError, Prompt, Reply},
+    models::chat::{Chat, ChatError, Picture, Prompt, Reply},
     pipeline::{Asking, Findings},
     write::{Looping, ReplyReader, Written, prompt},
 };
@@ -93,9 +93,20 @@ impl Asking<'_> {
                 }
                 prepared => prepared?,
             };
-            match chat.open(&prompt).await {
+            let (numbers, pictures): (Vec<usize>, Vec<Picture>) = self.pictures(&sources).await.into_iter().unzip();
+            let shown = if pictures.is_empty() { None } else { chat.open_showing(&prompt, &pictures).await };
+            let (opened, pictured) = match shown {
+                Some(opened) => (opened, &numbers[..]),
+                None => (chat.open(&prompt).await, &[][..]),
+            };
+            match opened {
                 Err(ChatError::Overflow { .. }) => room = room.min(crate::text::tokens::estimate(&prompt.user)) / 2,
-                opened => return self.stream(chat, opened?, &sources).await,
+                opened => {
+                    let may_use_own_words = self.may_use_own_words || !pictured.is_empty();
+                    return Asking { may_use_own_words, pictured, ..self.clone() }
+                        .stream(chat, opened?, &sources)
+                        .await;
+                }
             }
         }
         Err(ChatError::Overflow { window: None })
@@ -115,7 +126,10 @@ impl Asking<'_> {
     async fn stream(&self, chat: &Chat, reply: Reply, sources: &[Evidence]) -> Result<Composed, ChatError> {
         let mut checked = self.check(written(reply, sources.len(), self.most_bytes), sources).await;
         let Some(opening) = checked.opening.take() else { return Err(checked.failure.unwrap_or(ChatError::Empty)) };
-        if self.may_use_own_words {
+        if !self.pictured.is_empty() {
+            self.output
+                .notice(NoticeCode::OwnWords, "What the model says of a picture is its own, and has not been checked.");
+        } else if self.may_use_own_words {
             self.output.notice(
                 NoticeCode::OwnWords,
                 "What has no citation here is the model's own, and has not been checked.",

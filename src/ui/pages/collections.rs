@@ -5,8 +5,6 @@ use leptos::prelude::*;
 use super::{Html, Site, ToHtml, counted, error_notice, form::Refill, frame, hidden, masthead, menu, plain_page};
 use crate::domain::{Collection, DocumentSummary, Totals};
 
-pub const ACCEPTED: &str = ".pdf,.docx,.html,.htm,.md,.markdown,.txt,.csv,.tsv";
-
 pub struct Listing {
     pub collection: Collection,
     pub totals: Totals,
@@ -139,7 +137,7 @@ fn uploading(site: &Site, path: &str) -> Html {
         <form class="drop" method="post" action=site.posting(path) enctype="multipart/form-data" data-to=site.posting(&format!("/api/v1{path}/documents"))>
             {site.once_field()}
             {refill.map(Refill::held_files)}
-            <label>"Drop PDF, Word, HTML, Markdown, text or CSV files here, or choose them"<input type="file" name="files" multiple required=!has_files accept=ACCEPTED /></label>
+            <label>"Drop documents, workbooks, slides, code or pictures here, or choose them"<input type="file" name="files" multiple required=!has_files /></label>
             <button class="quiet" class:unscripted=!has_files>"Upload"</button>
         </form>
         <ul id="uploads" class="threads" aria-live="polite"></ul>

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Html, Site, ToHtml, collections::ACCEPTED, error_notice, form::Refill, hidden};
+use super::{Html, Site, ToHtml, error_notice, form::Refill, hidden};
 use crate::domain::{Focus, Length, Mode, Question, Recency, Scope, Within};
 
 const ONE_LINE_BYTES: usize = 60;
@@ -64,7 +64,7 @@ pub fn question_form(site: &Site, choices: &Choices, purpose: Purpose, question:
         {error_notice(refill.and_then(Refill::take_message))}
         <form class="ask" method="post" enctype="multipart/form-data" action=site.posting("/answers")>
             {site.once_field()}{place}{text_box.html()}{controls}{refill.map(Refill::held_files)}
-            <label class="attach">"Attach"<input type="file" name="files" multiple accept=ACCEPTED /><output></output></label>
+            <label class="attach">"Attach"<input type="file" name="files" multiple /><output></output></label>
         </form>
     }
     .html()

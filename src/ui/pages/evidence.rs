@@ -6,7 +6,7 @@ use super::{Html, ToHtml, View, counted, hidden};
 use crate::{
     domain::{Answer, Kind, Origin, Quote, Source},
     text,
-    ui::answer::byline,
+    ui::{answer::byline, maths},
 };
 
 pub fn id(answer: &Answer) -> String {
@@ -71,5 +71,6 @@ fn heading(root: &str, source: &Source) -> Html {
 }
 
 fn passage(root: &str, quote: &Quote) -> Html {
-    view! { <a class="passage" href=format!("{root}#at-{}", quote.span[0]) data-reader dir="auto">{quote.text.clone()}</a> }.html()
+    let place = quote.place.clone().map(|place| view! { <span class="byline place">{place}</span> });
+    view! { <a class="passage" href=format!("{root}#at-{}", quote.span[0]) data-reader dir="auto">{maths::source_text(&quote.text)}{place}</a> }.html()
 }

@@ -101,7 +101,8 @@ fn text(page: &Page, marks: &[Mark]) -> Html {
         });
         (marker, group(page, blocks, marks))
     });
-    view! { <article class="prose document">{groups.collect::<Vec<_>>()}</article> }.html()
+    let caution = page.scans.caution().map(|caution| view! { <p class="notice">{caution}</p> });
+    view! { {caution}<article class="prose document">{groups.collect::<Vec<_>>()}</article> }.html()
 }
 
 fn group(page: &Page, blocks: &[Block], marks: &[Mark]) -> Html {
@@ -145,8 +146,11 @@ fn marked(page: &Page, span: Range<usize>, marks: &[Mark]) -> Vec<Html> {
     let mut cuts: Vec<usize> = ends.chain([span.start, span.end]).collect();
     cuts.sort_unstable();
     cuts.dedup();
+    let block = page.blocks.get(page.blocks.partition_point(|block| block.span.end < span.start));
+    let is_code = block.is_some_and(|block| block.kind == BlockKind::Code);
     let pieces = cuts.windows(2).map(|cut| {
-        let words = page.text.get(cut[0]..cut[1]).unwrap_or_default().to_owned();
+        let words = page.text.get(cut[0]..cut[1]).unwrap_or_default();
+        let words = if is_code { words.to_owned().into_any() } else { crate::ui::maths::source_text(words) };
         let id = marks.iter().find(|mark| mark.span.start == cut[0]).map(|mark| mark.id.clone());
         match marks.iter().filter(|mark| mark.span.contains(&cut[0])).map(|mark| mark.is_cited).max() {
             Some(is_cited) => view! { <mark id=id class:cited=is_cited>{words}</mark> }.html(),

@@ -165,8 +165,14 @@ mod tests {
     use crate::domain::{Quote, Verdict};
 
     fn sentence(text: &str, verdict: Verdict, against: Option<&str>) -> Sentence {
-        let quote =
-            |source, text: &str| Quote { source, text: text.into(), link: String::new(), span: [0, 1], score: None };
+        let quote = |source, text: &str| Quote {
+            source,
+            text: text.into(),
+            link: String::new(),
+            span: [0, 1],
+            place: None,
+            score: None,
+        };
         let (quotes, conflict) = (vec![quote(1, text)], against.map(|words| quote(2, words)));
         Sentence { text: text.into(), verdict, quotes, conflict, ..Sentence::default() }
     }

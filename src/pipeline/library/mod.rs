@@ -1,22 +1,27 @@
 //! Fetches, cleans and chunks a page or a file. Pages are cached, with one load for all who want the same one.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+mod scanner;
+
+use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
 use moka::future::Cache;
 use parking_lot::Mutex;
 use tokio::{io::AsyncReadExt, sync::Semaphore};
 use url::Url;
 
+use self::scanner::Scanner;
 use crate::{
     chunk,
     config::FetchSettings,
     domain::{Document, Hit, Page},
     extract::{self, ExtractError, Extractor, Label},
-    fetch::{FetchError, Fetcher, Freshness, Icon, Icons},
+    fetch::{Browser, BrowserError, Download, FetchError, Fetcher, Freshness, Icon, Icons},
 };
 
 /// Pages in flight for all questions together, late ones included.
 const MAX_READS: usize = 400;
+/// Pages in a row that only send the reader on.
+const MAX_MOVES: usize = 3;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ReadError {
@@ -26,6 +31,16 @@ pub enum ReadError {
     Extract(#[from] ExtractError),
     #[error("a challenge, consent or error page instead of the content")]
     Wall,
+    #[error("no readable text; if it needs scripts, install Chromium and set IBID_BROWSER=chromium")]
+    NeedsScripts,
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+    #[error("a scan; save it and attach it to have its text recognised, which takes Tesseract")]
+    ScanOnTheWeb,
+    #[error("a scan that takes too long to recognise here; add it to a collection, or split it if it is in one")]
+    SlowScan,
+    #[error("not a kind of file that is read from a folder; if it is text, end its name in .txt")]
+    OtherKind,
     #[error("{0}")]
     File(String),
 }
@@ -65,8 +80,11 @@ pub struct Library {
     fetcher: Fetcher,
     icons: Icons,
     extractor: Extractor,
+    pub scanner: Option<Scanner>,
+    pub browser: Option<Browser>,
     cache: Cache<Url, (Read, Freshness)>,
     parsing: Mutex<HashSet<Url>>,
+    rendering: Mutex<HashSet<Url>>,
     permits: Semaphore,
     settings: FetchSettings,
 }
@@ -78,6 +96,8 @@ impl Library {
             fetcher: Fetcher::new(settings)?,
             icons: Icons::default(),
             extractor: Extractor::new(settings.parse_timeout),
+            scanner: Scanner::new(settings),
+            browser: settings.browser.as_ref().map(|name| Browser::new(name.clone(), settings.browser_timeout)),
             // The page just read is the likeliest to be wanted again.
             cache: Cache::builder()
                 .max_capacity(settings.page_cache_bytes as u64)
@@ -85,6 +105,7 @@ impl Library {
                 .eviction_policy(moka::policy::EvictionPolicy::lru())
                 .build(),
             parsing: Mutex::default(),
+            rendering: Mutex::default(),
             permits: Semaphore::new(MAX_READS),
             settings: settings.clone(),
         })
@@ -111,6 +132,11 @@ impl Library {
         self.parsing.lock().contains(url)
     }
 
+    /// How much longer than others this page may take, because its scripts are being run.
+    pub fn extra_time(&self, url: &Url) -> Duration {
+        if self.rendering.lock().contains(url) { self.settings.browser_timeout } else { Duration::ZERO }
+    }
+
     pub async fn read(&self, url: &Url) -> Result<Read, ReadError> {
         let known = crate::metrics::looked_up("pages", self.cache.get(url).await);
         match &known {
@@ -127,34 +153,81 @@ impl Library {
     }
 
     async fn load(&self, url: &Url, known: Option<(Read, Freshness)>) -> Result<(Read, Freshness), ReadError> {
-        let fetching = async {
-            let permit = self.permits.acquire().await;
-            self.fetcher
-                .fetch(url, known.as_ref().map(|(read, freshness)| (&read.url, freshness)))
-                .await
-                .map(|download| (permit, download))
-        };
-        let (_permit, download) =
-            tokio::time::timeout(self.settings.page_timeout, fetching).await.map_err(|_| FetchError::Timeout)??;
-        let document = match (download.body, known) {
-            (Some(body), _) => {
-                self.parsing.lock().insert(url.clone());
-                scopeguard::defer! { self.parsing.lock().remove(url); }
-                let label = Label { content_type: download.content_type, name: download.url.path().to_owned() };
-                chunked(unwalled(self.extractor.extract(&label, &body).await?)?).await?
-            }
-            (None, known) => known.ok_or(ExtractError::Empty)?.0.document,
-        };
-        Ok((Read::now(download.url, document), download.freshness))
+        let mut next = url.clone();
+        for _ in 0..=MAX_MOVES {
+            let fetching = async {
+                let permit = self.permits.acquire().await;
+                let known = known.as_ref().map(|(read, freshness)| (&read.url, freshness));
+                self.fetcher.fetch(&next, known).await.map(|download| (permit, download))
+            };
+            let (_permit, Download { url: reached, content_type, body, freshness }) =
+                tokio::time::timeout(self.settings.page_timeout, fetching).await.map_err(|_| FetchError::Timeout)??;
+            let Some(body) = body else {
+                return Ok((Read::now(reached, known.ok_or(ExtractError::Empty)?.0.document), freshness));
+            };
+            let is_markup = content_type.as_ref().is_none_or(|name| name.contains("html"));
+            let label = Label { content_type, name: reached.path().to_owned(), recogniser: None };
+            let read = match (self.parsed(url, &label, &body).await, &self.browser) {
+                (Err(ReadError::Extract(ExtractError::Moved(target))), _) => {
+                    next = reached.join(&target).map_err(|_| FetchError::Scheme)?;
+                    next.set_fragment(None);
+                    continue;
+                }
+                (Err(ReadError::Extract(ExtractError::Empty) | ReadError::Wall), Some(browser)) if is_markup => {
+                    self.rendered(browser, url, &reached).await?
+                }
+                (Err(ReadError::Extract(ExtractError::Empty)), None) if is_markup => {
+                    return Err(ReadError::NeedsScripts);
+                }
+                (Err(error), _) if scanner::has_scans(Err(&error)) => return Err(ReadError::ScanOnTheWeb),
+                (document, _) => Read::now(reached, document?),
+            };
+            return Ok((read, freshness));
+        }
+        Err(FetchError::RedirectLoop.into())
+    }
+
+    async fn parsed(&self, asked: &Url, label: &Label, body: &[u8]) -> Result<Arc<Document>, ReadError> {
+        self.parsing.lock().insert(asked.clone());
+        scopeguard::defer! { self.parsing.lock().remove(asked); }
+        chunked(unwalled(self.extractor.extract(label, body).await?)?).await
+    }
+
+    async fn rendered(&self, browser: &Browser, asked: &Url, url: &Url) -> Result<Read, ReadError> {
+        self.rendering.lock().insert(asked.clone());
+        scopeguard::defer! { self.rendering.lock().remove(asked); }
+        let rendered = browser.render(url, |request| self.fetcher.relay(url, request)).await?;
+        let label = Label { content_type: Some("text/html; charset=utf-8".to_owned()), ..Label::default() };
+        Ok(Read::now(rendered.url, self.parsed(asked, &label, rendered.html.as_bytes()).await?))
     }
 
     async fn read_sent(&self, url: Url, markdown: &str) -> Result<Read, ReadError> {
-        let label = Label { content_type: Some("text/markdown; charset=utf-8".to_owned()), name: String::new() };
+        let label = Label { content_type: Some("text/markdown; charset=utf-8".to_owned()), ..Label::default() };
         Ok(Read::now(url, chunked(unwalled(self.extractor.extract(&label, markdown.as_bytes()).await?)?).await?))
     }
 
     pub async fn read_file(&self, path: &Path) -> Result<Arc<Document>, ReadError> {
-        self.read_bytes(&path.file_name().unwrap_or_default().to_string_lossy(), &self.file(path).await?).await
+        self.read_with_scans(&path.file_name().unwrap_or_default().to_string_lossy(), &self.file(path).await?, None)
+            .await
+    }
+
+    /// Recognises the text in its pictures too, if Tesseract is there. With no `patience`, that may take an hour.
+    pub async fn read_with_scans(
+        &self,
+        name: &str,
+        bytes: &[u8],
+        patience: Option<Duration>,
+    ) -> Result<Arc<Document>, ReadError> {
+        let read = self.read_bytes(name, bytes).await;
+        let Some(scanner) = self.scanner.as_ref().filter(|_| Self::has_scans(&read)) else { return read };
+        match scanner.read(name, bytes, patience).await {
+            Ok(page) => chunked(page).await,
+            Err(error) => read.map_err(|_| error),
+        }
+    }
+
+    pub fn has_scans(read: &Result<Arc<Document>, ReadError>) -> bool {
+        scanner::has_scans(read.as_ref().map(|document| &document.page))
     }
 
     pub async fn read_bytes(&self, name: &str, bytes: &[u8]) -> Result<Arc<Document>, ReadError> {
@@ -162,7 +235,7 @@ impl Library {
         if bytes.len() > limit {
             return Err(FetchError::TooLarge(limit).into());
         }
-        chunked(self.extractor.extract(&Label { content_type: None, name: name.to_owned() }, bytes).await?).await
+        chunked(self.extractor.extract(&Label { name: name.to_owned(), ..Label::default() }, bytes).await?).await
     }
 
     /// `root` is a real path. A file that has become a link out of it is refused.
