@@ -6,6 +6,7 @@ use crate::{
     domain::{
         Answer, Kind, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, privacy::Reach,
     },
+    models::chat::Picture,
     store::title_for,
     text::terms::hashed_terms,
 };
@@ -37,8 +38,9 @@ fn is_public(turn: &Turn) -> bool {
 /// A document that was merely considered does not count, if nothing in the answer can have come from it.
 fn draws_on_documents(Turn { question, answer, .. }: &Turn) -> bool {
     let (own, public): (Vec<&Source>, Vec<_>) = answer.sources.iter().partition(|it| it.origin.reach() < Reach::Anyone);
-    // Only a question's answer lists all that its writer was given.
-    if answer.recalled.is_some() || (!own.is_empty() && answer.kind != Kind::Question) {
+    // Only a question's answer lists all that its writer was given, and no words list what a picture shows.
+    let is_unlisted = |source: &&Source| answer.kind != Kind::Question || Picture::kind(&source.site).is_some();
+    if answer.recalled.is_some() || own.iter().any(is_unlisted) {
         return true;
     }
     if own.is_empty() {

@@ -46,7 +46,14 @@ pub fn formulas(markdown: &str) -> Vec<Formula> {
 /// In a page's cleaned text. A manual's `\(ab*\)` is a pattern, whose backslashes must stay.
 pub fn in_source(text: &str) -> Vec<Formula> {
     let mut found = marked(text, &["\\(", "\\["]);
-    found.retain(|Formula { tex, .. }| {
+    let (mut seen, mut in_code) = (0, false);
+    found.retain(|Formula { tex, span, .. }| {
+        in_code ^= text[seen..span.start].matches('`').count() % 2 == 1;
+        seen = span.start;
+        // Patterns stand hard against their quotes and slashes.
+        if in_code || text[..span.start].ends_with(['/', '\'', '"', '^', '*']) {
+            return false;
+        }
         let has_command = tex
             .split('\\')
             .skip(1)
@@ -107,7 +114,7 @@ mod tests {
     #[test]
     fn a_source_has_formulas_only_where_its_reader_put_them() {
         assert_eq!(in_source(r"So \(x^2\) and \[\frac{3}{8}\].").len(), 2);
-        assert_eq!(in_source(r"Match \(ab*\) or \([a-z]+\) for $x_1$."), []);
+        assert_eq!(in_source(r"Match \(ab*\) or \([a-z]+\) for $x_1$, `\(a-b\)` or s/\(c-d\)/x/."), []);
         assert_eq!(in_answer(r"\(x^2\) but not \\(a\\), \[b^2\], $c$ or `\(d\)`", false).len(), 1);
     }
 

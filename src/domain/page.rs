@@ -73,7 +73,9 @@ impl Scans {
     pub fn caution(self) -> Option<&'static str> {
         match self {
             Self::None => None,
-            Self::Unread => Some("Some of its pages are pictures, which have not been read. That takes Tesseract."),
+            Self::Unread => {
+                Some("Some of its pages are pictures, which have not been read. Tesseract can read up to 200.")
+            }
             Self::Recognised => Some("Text was recognised from pictures, and may have mistakes."),
         }
     }

@@ -44,6 +44,12 @@ impl Freshness {
         self.may_store && self.fetched.elapsed() < self.lifetime.unwrap_or(USUAL_LIFETIME).min(LONGEST_LIFETIME)
     }
 
+    /// The page may stay the same while the data that its scripts fetch changes.
+    pub fn of_what_scripts_made(self) -> Self {
+        let lifetime = self.lifetime.map(|lifetime| lifetime.min(USUAL_LIFETIME));
+        Self { lifetime, etag: None, last_modified: None, ..self }
+    }
+
     pub(super) fn conditions(&self) -> HeaderMap {
         let conditions = [(header::IF_NONE_MATCH, &self.etag), (header::IF_MODIFIED_SINCE, &self.last_modified)];
         conditions.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()

@@ -42,7 +42,7 @@ impl Role {
             _ if ending.ends_with([':', '：']) => Self::LeadIn,
             BlockKind::Item { .. } => Self::Item,
             _ if ending.ends_with(sentences::is_terminator) => Self::Statement,
-            _ if document.units.len() <= NOTE_UNITS => Self::Statement,
+            _ if document.units.len() <= NOTE_UNITS || words.starts_with("\\[") => Self::Statement,
             _ if text::word_count(ending) <= LABEL_WORDS && opens_block(document, unit) => Self::Label,
             _ => Self::Statement,
         }

@@ -199,6 +199,11 @@ impl Store {
         Ok(select.bind(stamp('%') + end).fetch_all(&self.pool).await?)
     }
 
+    pub async fn has_stamp(&self, collection: &str, path: &str, stamp: &str) -> Stored<bool> {
+        let select = query("SELECT id FROM documents WHERE collection = $1 AND path = $2 AND stamp = $3");
+        Ok(select.bind(collection).bind(path).bind(stamp).fetch_optional(&self.pool).await?.is_some())
+    }
+
     /// Marks for embedding the documents whose vectors are from another embedder.
     pub async fn expect_embedders(&self, english: &str, others: &str) -> Stored<()> {
         let update = query(

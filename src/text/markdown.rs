@@ -23,10 +23,10 @@ pub fn escaped(text: &str) -> String {
 /// One line of a source, with its code and its formulas as they are.
 pub fn quoted(line: &str) -> String {
     let (mut markdown, mut at) = (String::new(), 0);
-    for formula in
-        formula::in_source(line).into_iter().filter(|it| line[..it.span.start].matches('`').count().is_multiple_of(2))
-    {
-        markdown += &format!("{}\\({}\\)", escaped_around_code(&line[at..formula.span.start]), formula.tex);
+    for formula in formula::in_source(line) {
+        // A bar would end a table's cell.
+        let tex = formula.tex.replace("\\|", "\\Vert ").replace('|', "\\vert ");
+        markdown += &format!("{}\\({tex}\\)", escaped_around_code(&line[at..formula.span.start]));
         at = formula.span.end;
     }
     markdown + &escaped_around_code(&line[at..])

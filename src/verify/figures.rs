@@ -76,8 +76,9 @@ const CONVERSION_ERROR: f64 = 0.035;
 /// A writer may count up to so many things for itself.
 const LARGEST_OWN_COUNT: f64 = 12.0;
 
-static POWER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(?:\^[{(]?[-−]?[0-9]{1,2}[})]?|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})").expect("a valid pattern"));
+static POWER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:\^[{(]?[-−]?[0-9]+(?:\.[0-9]+)?[})]?|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)").expect("a valid pattern")
+});
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,3}(?:[, \u{a0}\u{202f}][0-9]{3})+\b(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?|[A-Za-z]+").expect("a valid pattern")
 });
@@ -280,6 +281,14 @@ fn share_units_across_ranges(text: &str, figures: &mut [Figure]) {
     }
 }
 
+/// `base` to the power that opens the text, and the length of that power.
+fn power_of(base: f64, text: &str) -> Option<(f64, usize)> {
+    let written = POWER.find(text)?.as_str();
+    let exponent =
+        written.nfkd().collect::<String>().replace('−', "-").trim_matches(['^', '{', '(', '}', ')']).parse().ok()?;
+    Some((base.powf(exponent), written.len())).filter(|(value, _)| value.is_finite())
+}
+
 /// The number that starts at a token, and how many tokens it takes.
 fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, usize)> {
     let (first, before) = (tokens[start].as_str(), &text[..tokens[start].start()]);
@@ -288,16 +297,10 @@ fn number(text: &str, tokens: &[regex::Match], start: usize) -> Option<(Figure, 
     let mut step = digits.split_once('.').map_or(1.0, |(_, decimals)| 0.1_f64.powi(decimals.len() as i32));
     let (mut total, mut end) = (0.0, start + 1);
     // After other numbers, a raised figure is likelier a footnote's mark.
-    let power = POWER.find(&text[tokens[start].end()..]).filter(|_| ["10", "2"].contains(&first));
-    let power_end = tokens[start].end() + power.map_or(0, |power| power.end());
-    if let Some(power) = power {
-        let written = power
-            .as_str()
-            .nfkd()
-            .filter_map(|c| if c == '−' { Some('-') } else { (c == '-' || c.is_ascii_digit()).then_some(c) });
-        value = value.powi(written.collect::<String>().parse().ok()?);
-        end += tokens[end..].iter().take_while(|token| token.start() < power_end).count();
-    }
+    let power = ["10", "2"].contains(&first).then(|| power_of(value, &text[tokens[start].end()..])).flatten();
+    let power_end = tokens[start].end() + power.map_or(0, |(_, length)| length);
+    value = power.map_or(value, |(raised, _)| raised);
+    end += tokens[end..].iter().take_while(|token| token.start() < power_end).count();
     while let Some(next) =
         tokens.get(end).filter(|next| matches!(&text[tokens[end - 1].end()..next.start()], "" | " " | "-"))
     {
@@ -417,6 +420,8 @@ mod tests {
             ("seven", "seventy"),
             ("106 cells", "10⁶ cells"),
             ("10⁵ cells", "10⁶ cells"),
+            ("2^127 keys", "2¹²⁸ keys"),
+            ("100 times", "10^(2.5) times"),
             ("10^3 m", "\\(10^{-3}\\) m"),
             ("330 feet", "330 metres"),
             ("a 12-mile walk", "12 km"),

@@ -36,11 +36,12 @@ async fn a_folders_scans_wait_for_tesseract_and_every_other_file_is_named() {
     let (web, data, folder) = (Web::start().await, tempdir().unwrap(), tempdir().unwrap());
     std::fs::write(folder.path().join("notice.png"), PICTURE).unwrap();
     std::fs::write(folder.path().join("horn.mp3"), "ID3").unwrap();
+    std::fs::write(folder.path().join("secrets.yaml"), "key: Vexmoor").unwrap();
     let (with, without) = ([data_in(&data)], [data_in(&data), NO_TESSERACT]);
     run(&web, &without, &["collection", "create", "Notes", "--folder", folder.path().to_str().unwrap()]).await;
     run(&web, &without, &["collection", "index"]).await;
     let listed = run(&web, &without, &["collection", "list", "Notes"]).await.out;
-    assert!(listed.contains("install Tesseract") && listed.contains("horn.mp3"), "{listed}");
+    ["install Tesseract", "horn.mp3", "holds keys"].iter().for_each(|cause| assert_has(&listed, cause));
     run(&web, &with, &["collection", "index"]).await;
     assert_has(run(&web, &with, &["collection", "list", "Notes"]).await.out, "notice.png: 1 passage");
 }
@@ -84,11 +85,16 @@ async fn with_no_tesseract_a_picture_needs_a_model_that_may_see_it() {
     assert_has(ibid.send_parts("/answers", &form).await.text().await.unwrap(), "install Tesseract");
 
     let (web, ibid) = tides_with_model(&[NO_TESSERACT, ("IBID_LLM_HOSTED", "true")]).await;
-    chat::says(&web, "It is white [1].");
+    chat::says(&web, "The sign is white.");
     let answer = ibid.answer_after(ibid.send_parts("/answers", &form).await).await;
     assert_eq!((text(&answer["status"]), pictures_sent(&web)), ("answered", vec![true]));
+    let searched =
+        ibid.answer_to_form(&format!("/answers/{}/retry", text(&answer["id"])), &[("force_search", "on")]).await;
+    ibid.submit(&(thread_path(&searched) + "/share"), &[]).await;
+    assert_lacks(ibid.page(&ibid.share_link(&searched).await).await, "white");
+    let calls = pictures_sent(&web).len();
     let files = format!("/api/v1/collections/{}-files", text(&answer["thread"]));
     assert_eq!(ibid.request("PATCH", &files).json(&json!({"local_only": true})).send().await.unwrap().status(), 200);
     ibid.follow_up(&answer, "Summarise the attached file").await;
-    assert!(!pictures_sent(&web)[1..].contains(&true));
+    assert!(!pictures_sent(&web)[calls..].contains(&true));
 }

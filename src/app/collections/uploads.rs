@@ -121,8 +121,10 @@ impl Collections {
                 (_, Purpose::Collection) => library.read_bytes(&path, &bytes).await,
                 (_, Purpose::Attachment) => library.read_with_scans(&path, &bytes, Some(patience)).await,
             };
-            let has_no_text =
-                matches!(read, Err(ReadError::Extract(ExtractError::Image | ExtractError::Unrecognised(_))));
+            let has_no_text = matches!(
+                read,
+                Err(ReadError::Extract(ExtractError::Image | ExtractError::Unrecognised(_)) | ReadError::SlowScan)
+            );
             let may_be_shown =
                 purpose == Purpose::Attachment && !self.pipeline.chats.is_empty() && Picture::may_be(&path, &bytes);
             let (read, caution) = match read {

@@ -3,9 +3,11 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::LazyLock,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::{extract, store};
@@ -38,6 +40,18 @@ impl Times {
     pub fn was_emptied_since(self, held: SystemTime) -> bool {
         self.made.is_none_or(|made| made <= held) && self.changed.is_some_and(|changed| changed + CLOCK_SLACK >= held)
     }
+}
+
+/// A folder may be shared, or go to a hosted model, without anyone thinking of its configuration.
+pub fn may_hold_keys(path: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let (words, kinds) = (
+            "credential|secret|password|token|[^a-z]keys?\\b|service.?account",
+            "json|ya?ml|toml|ini|cfg|conf|xml|properties",
+        );
+        Regex::new(&format!(r"(?i)({words})[^/]*\.({kinds})$|\.(env|tfvars)$")).expect("a valid pattern")
+    });
+    NAME.is_match(path)
 }
 
 /// Links are not followed, so nothing outside the folder is listed.

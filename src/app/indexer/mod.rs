@@ -265,6 +265,7 @@ impl Indexer {
     async fn read_into(&self, collection: &str, root: &Path, path: String, stamp: String) -> Stored<()> {
         let library = &self.pipeline.library;
         let read = match extract::is_known(&path) {
+            true if listing::may_hold_keys(&path) => Err(ReadError::Keys),
             true => async { library.read_bytes(&path, &library.file_within(root, &path).await?).await }.await,
             false => Err(ReadError::OtherKind),
         };

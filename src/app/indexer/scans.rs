@@ -27,31 +27,31 @@ impl Indexer {
         Reading { read: read.map_err(cause), has_scans }
     }
 
-    /// Until none waits.
+    /// Those that wait now. While Tesseract cannot work, they go on waiting.
     pub async fn recognise_scans(&self) -> Stored<()> {
         let (store, library) = (&self.stores.main, &self.pipeline.library);
-        while library.scanner.is_some() {
-            let (folders, mut waiting) = (store.folders().await?, store.stamped(MARK).await?);
-            waiting.retain(|(id, ..)| folders.iter().all(|each| *each.id != **id || self.is_in_use(each)));
-            let Some(file) = waiting.into_iter().next() else { break };
-            let (collection, path, stamp) = &file;
+        let Some(scanner) = &library.scanner else { return Ok(()) };
+        let (folders, mut waiting) = (store.folders().await?, store.stamped(MARK).await?);
+        waiting.retain(|(id, ..)| folders.iter().all(|each| *each.id != **id || self.is_in_use(each)));
+        if waiting.is_empty() || scanner.examine().await.inspect_err(|cause| tracing::warn!("{cause}")).is_err() {
+            return Ok(());
+        }
+        for (collection, path, stamp) in &waiting {
             let root = folders.iter().find(|each| *each.id == **collection).and_then(|each| each.folder.as_ref());
             self.pipeline.give_way().await;
+            if !store.has_stamp(collection, path, stamp).await? {
+                continue;
+            }
             let bytes = match root {
-                Some(root) => library.file_within(Path::new(root), path).await,
-                None => Ok(store.upload(collection, path).await?.unwrap_or_default()),
+                Some(root) => library.file_within(Path::new(root), path).await.ok(),
+                None => store.upload(collection, path).await?,
             };
-            let read = match &bytes {
-                Ok(bytes) => library.read_with_scans(path, bytes, None).await,
-                Err(error) => Err(error.clone()),
-            };
-            // A folder's file that failed is tried again after a restart, when Tesseract may have been mended.
-            let mark = if read.is_err() && root.is_some() { &*self.failure_mark } else { "" };
+            // Its drive may be away for a while.
+            let Some(bytes) = bytes else { continue };
+            let read = library.read_with_scans(path, &bytes, None).await.map_err(|error| error.to_string());
             // It may have been changed or deleted meanwhile.
-            if store.stamped(MARK).await?.contains(&file) {
-                let (stamp, read) =
-                    (format!("{}{mark}", stamp.trim_end_matches(MARK)), read.map_err(|error| error.to_string()));
-                let upload = bytes.as_deref().ok().filter(|_| root.is_none());
+            if store.has_stamp(collection, path, stamp).await? {
+                let (stamp, upload) = (stamp.trim_end_matches(MARK).to_owned(), root.is_none().then_some(&*bytes));
                 store.put(File { collection, path, stamp, upload, read: self.with_embedder(read) }).await?;
                 self.has_pending.notify_one();
             }

@@ -39,6 +39,10 @@ pub enum ReadError {
     ScanOnTheWeb,
     #[error("a scan that takes too long to recognise here; add it to a collection, or split it if it is in one")]
     SlowScan,
+    #[error(
+        "its name suggests that it holds keys, so it is not read from a folder; rename or upload it to have it read"
+    )]
+    Keys,
     #[error("not a kind of file that is read from a folder; if it is text, end its name in .txt")]
     OtherKind,
     #[error("{0}")]
@@ -174,7 +178,7 @@ impl Library {
                     continue;
                 }
                 (Err(ReadError::Extract(ExtractError::Empty) | ReadError::Wall), Some(browser)) if is_markup => {
-                    self.rendered(browser, url, &reached).await?
+                    return Ok((self.rendered(browser, url, &reached).await?, freshness.of_what_scripts_made()));
                 }
                 (Err(ReadError::Extract(ExtractError::Empty)), None) if is_markup => {
                     return Err(ReadError::NeedsScripts);

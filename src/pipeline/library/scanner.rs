@@ -10,6 +10,8 @@ use crate::{
 };
 
 const LONGEST: Duration = Duration::from_secs(60 * 60);
+/// For the worker to stop Tesseract itself, which killing the worker would not.
+const GRACE: Duration = Duration::from_secs(5);
 /// One for the background, and one for someone who waits.
 const AT_ONCE: usize = 2;
 
@@ -32,9 +34,9 @@ impl Scanner {
 
     pub async fn read(&self, name: &str, bytes: &[u8], patience: Option<Duration>) -> Result<Page, ReadError> {
         let patience = patience.unwrap_or(LONGEST);
-        let recogniser = Some(Recogniser { patience: patience + Duration::from_secs(1), ..self.recogniser.clone() });
+        let recogniser = Some(Recogniser { patience, ..self.recogniser.clone() });
         let label = Label { name: name.to_owned(), recogniser, ..Label::default() };
-        Ok(tokio::time::timeout(patience, self.extractor.extract(&label, bytes))
+        Ok(tokio::time::timeout(patience + GRACE, self.extractor.extract(&label, bytes))
             .await
             .map_err(|_| ReadError::SlowScan)??)
     }
