@@ -30,7 +30,7 @@ for (const javaScriptEnabled of [true, false]) {
       await page.getByRole("progressbar", { name: "notes.md" }).waitFor();
       release();
     } else {
-      await page.getByLabel("Drop PDF").setInputFiles([file("blank.txt", " "), file("notes.md", NOTES)]);
+      await page.getByLabel("Drop documents").setInputFiles([file("blank.txt", " "), file("notes.md", NOTES)]);
       await page.getByRole("button", { name: "Upload" }).click();
     }
     await page.getByText("blank.txt could not be read: no readable text").waitFor();
