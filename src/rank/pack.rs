@@ -16,6 +16,9 @@ const SECTIONS: usize = 5;
 const SECTION_REACH: usize = 12;
 /// Shorter sentences, such as a table's rows or "Save the file.", may rightly come twice.
 const REPEAT_BYTES: usize = 40;
+/// The share of the best passage's chance that one needs if the embedder finds it unrelated. The scorer leaves even
+/// such a passage a chance of about 0.01.
+const UNRELATED_SHARE: f32 = 0.05;
 
 /// Sources come best first. `label_tokens` is what naming a source costs.
 pub fn pack(
@@ -63,8 +66,11 @@ pub fn pack(
 /// A passage is worth its own chance, or a share of that of a good one in its section: an answer seldom ends where
 /// its passage does. Pages that are off the topic are left out.
 fn by_worth(ranking: &Ranking, found: &[Evidence], thresholds: Thresholds) -> Vec<((usize, usize), f32)> {
-    let least = thresholds.on_topic * ranking.passages.first().map_or(0.0, |best| best.chance());
-    let likely = ranking.passages.iter().take_while(|scored| scored.chance() >= least);
+    let best = ranking.passages.first().map_or(0.0, |best| best.chance());
+    let likely = ranking.passages.iter().filter(|scored| {
+        let is_unrelated = scored.features.get("closeness") < 0.0;
+        scored.chance() >= best * if is_unrelated { UNRELATED_SHARE } else { thresholds.on_topic }
+    });
     let on_topic: HashSet<usize> = likely.map(|scored| scored.evidence).collect();
     let is_wanted = |scored: &&Scored| {
         on_topic.contains(&scored.evidence) || scored.features.get("closeness") >= thresholds.on_subject
