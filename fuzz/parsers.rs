@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let drafts = reply::read_all([input], 3);
     assert_eq!(drafts, reply::read_all(input.split_inclusive(|_| true), 3), "chunk boundaries changed the result");
-    layout::runs(&drafts.into_iter().map(|draft| Sentence { parts: draft.parts, ..Sentence::default() }).collect::<Vec<_>>(), true);
+    layout::segments(&drafts.into_iter().map(|draft| Sentence { parts: draft.parts, ..Sentence::default() }).collect::<Vec<_>>(), true);
 
     let kinds = [BlockKind::Paragraph, BlockKind::Heading(2), BlockKind::Code, BlockKind::TableHeader, BlockKind::Row];
     let mut page = Page::default();
