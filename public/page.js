@@ -3,9 +3,10 @@
 
 const PATIENCE_MS = 45_000;
 const RESTART_TRIES = 60;
+const MENUS = "details.menu[open], details.options[open]";
 
 /** @type {(selector: string, root?: ParentNode) => HTMLElement[]} */
-const all = (selector, root = document) => [...root.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
+export const all = (selector, root = document) => [...root.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
 
 /** @type {(url: string, method?: string) => Promise<HTMLElement>} */
 export async function fetched(url, method = "GET") {
@@ -15,10 +16,31 @@ export async function fetched(url, method = "GET") {
   return new DOMParser().parseFromString(await response.text(), "text/html").body;
 }
 
-/** @type {(button: HTMLElement, text: string) => Promise<void>} */
-async function copy(button, text) {
+/** Without its citations and marks, as rows for a workbook and as HTML for a document.
+ * @type {(table: HTMLElement) => [string, string]} */
+function bare(table) {
+  const copied = document.createElement("table");
+  for (const row of all("tr", table)) {
+    const cells = all("th, td", row).map((cell) => {
+      const words = document.importNode(cell, true);
+      all(".cite", words).forEach((mark) => mark.remove());
+      return Object.assign(document.createElement(cell.localName), { textContent: words.textContent?.replace(/\s+/g, " ").trim() });
+    });
+    copied.insertRow().append(...cells);
+  }
+  // A workbook would run a cell that starts like a formula, and a page may have put one there.
+  for (const cell of all("th, td", copied)) cell.textContent = (cell.textContent ?? "").replace(/^(?=[=@]|[+-].*[(|!])/, "'");
+  return [[...copied.rows].map((row) => [...row.cells].map((cell) => cell.textContent).join("\t")).join("\n"), copied.outerHTML];
+}
+
+/** @type {(button: HTMLElement, text: string, html?: string) => Promise<void>} */
+async function copy(button, text, html) {
   // Over plain HTTP a browser has no clipboard API, but it still has the older command.
-  const write = (/** @type {ClipboardEvent} */ event) => (event.clipboardData?.setData("text/plain", text), event.preventDefault());
+  const write = (/** @type {ClipboardEvent} */ event) => {
+    event.clipboardData?.setData("text/plain", text);
+    if (html) event.clipboardData?.setData("text/html", html);
+    event.preventDefault();
+  };
   document.addEventListener("copy", write);
   const isCopied = document.execCommand("copy") || (await navigator.clipboard?.writeText(text).then(() => true, () => false));
   document.removeEventListener("copy", write);
@@ -41,7 +63,7 @@ async function read(link, panel) {
   panel.scrollTop += (mark ?? page).getBoundingClientRect().top - panel.getBoundingClientRect().top - panel.clientHeight / 3;
 }
 
-function showLocalTimes() {
+export function showLocalTimes() {
   for (const time of all("time[datetime]")) {
     time.textContent = new Date(time.getAttribute("datetime") ?? "").toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   }
@@ -76,8 +98,8 @@ export async function finish(answer) {
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   const target = event.target;
-  for (const menu of all("details.menu[open]")) menu.contains(target) || menu.removeAttribute("open");
-  const control = target.closest("[data-copy], [data-copy-code], [data-print], [data-reader]");
+  for (const menu of all(MENUS)) if (!menu.contains(target) || target.closest(".contents a")) menu.removeAttribute("open");
+  const control = target.closest("[data-copy], [data-copy-code], [data-copy-table], [data-print], [data-reader]");
   if (!(control instanceof HTMLElement)) return;
   const panel = control.closest(".panel");
   if (control instanceof HTMLAnchorElement) {
@@ -86,6 +108,8 @@ document.addEventListener("click", (event) => {
     read(control, panel).catch(() => location.assign(control.href));
   } else if ("print" in control.dataset) {
     print();
+  } else if ("copyTable" in control.dataset) {
+    copy(control, ...bare(all("table", control.parentElement ?? control)[0]));
   } else {
     copy(control, control.dataset.copy ?? control.previousElementSibling?.textContent ?? "");
   }
@@ -100,74 +124,29 @@ document.addEventListener("toggle", ({ target }) => {
   if (!field.readOnly) field.setSelectionRange(field.value.length, field.value.length);
 }, true);
 
-/** @type {(target: unknown) => target is HTMLInputElement} */
-const isOneLine = (target) => target instanceof HTMLInputElement && target.matches(".ask .box > input");
-
-/** Turns the question's one line into a text area, with this text put in at the caret.
- * @type {(input: HTMLInputElement, text: string) => void} */
-function grow(input, text) {
-  const area = document.createElement("textarea");
-  for (const { name, value } of input.attributes) ["type", "value"].includes(name) || area.setAttribute(name, value);
-  area.value = input.value;
-  area.setRangeText(text, input.selectionStart ?? 0, input.selectionEnd ?? 0, "end");
-  input.replaceWith(area);
-  area.focus();
-}
-
-document.addEventListener("paste", (event) => {
-  const text = event.clipboardData?.getData("text") ?? "";
-  if (!isOneLine(event.target) || !text.trim().includes("\n")) return;
-  event.preventDefault();
-  grow(event.target, text);
-});
-
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !(target instanceof HTMLElement)) return;
   if (key === "Escape") {
-    all("details.menu[open]").forEach((menu) => menu.removeAttribute("open"));
+    all(MENUS).forEach((menu) => menu.removeAttribute("open"));
     return target.blur();
   }
-  if (key === "Enter" && target.dataset.submits) {
-    event.preventDefault();
-    return document.getElementById(target.dataset.submits)?.click();
-  }
-  if (key === "Enter" && event.shiftKey && isOneLine(target)) {
-    event.preventDefault();
-    return grow(target, "\n");
-  }
-  if (key === "Enter" && !event.shiftKey && target.matches(".box > textarea")) {
-    event.preventDefault();
-    return target.closest("form")?.requestSubmit();
-  }
   if (target.matches("input, textarea, select")) return;
-  const control = all("[data-key]").findLast((each) => each.dataset.key === key && each.checkVisibility());
+  const control = all("[data-key]").findLast((each) => each.dataset.key === key && (each.checkVisibility() || each.closest("#sidebar")));
   if (!control) return;
   event.preventDefault();
   if (control.matches("a, button")) control.click();
   else control.focus();
 });
 
-// Files dropped or pasted anywhere go to the page's file field, and a question's are named beside it.
-const fileField = () => all("input[type=file]").findLast((field) => field.closest("form")?.checkVisibility());
-document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && fileField() && event.preventDefault());
-/** @type {(event: Event, given: DataTransfer | null) => void} */
-function attach(event, given) {
-  const field = fileField();
-  if (!(field instanceof HTMLInputElement) || !given?.files.length) return;
-  event.preventDefault();
-  const files = new DataTransfer();
-  for (const file of [...(field.files ?? []), ...given.files]) files.items.add(file);
-  field.files = files.files;
-  field.dispatchEvent(new Event("change", { bubbles: true }));
+/** A picture that could not be had leaves the strip. The last stays as a link, so that nothing below it moves.
+ * @type {(picture: unknown) => void} */
+function dropIfBlank(picture) {
+  if (!(picture instanceof HTMLImageElement && picture.matches(".pictures .picture img") && picture.naturalWidth === 1)) return;
+  const tile = picture.closest("li");
+  if (tile?.nextElementSibling || tile?.previousElementSibling) tile.remove();
 }
-document.addEventListener("drop", (event) => attach(event, event.dataTransfer));
-// Office programs put a picture of the copied text beside it.
-document.addEventListener("paste", (event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData));
-document.addEventListener("change", ({ target }) => {
-  const output = target instanceof HTMLInputElement && target.closest(".attach")?.querySelector("output");
-  if (output) output.textContent = [...(target.files ?? [])].map((file) => file.name).join(", ");
-});
+document.addEventListener("load", ({ target }) => dropIfBlank(target), true);
 
 // Behind a proxy, only the browser is sure of the address.
 function completeShareLink() {
@@ -177,6 +156,6 @@ function completeShareLink() {
   all("[data-copy]", field.closest(".menu") ?? field).forEach((button) => (button.dataset.copy = field.value));
 }
 
-const settle = () => (showLocalTimes(), completeShareLink(), suggest());
+const settle = () => (showLocalTimes(), completeShareLink(), all(".pictures img").forEach(dropIfBlank), suggest());
 if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", settle);
 else settle();

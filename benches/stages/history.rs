@@ -7,14 +7,17 @@ use tempfile::TempDir;
 use crate::{
     domain::{Answer, Question, Sentence, Status, User},
     samples::{self, QUESTION, RUNTIME},
-    store::{Opening, Store, new_id},
+    store::{Listing, Opening, Store, new_id},
 };
 
 /// An answer of the usual stored size, some 25 kB.
 async fn add(store: &Store, thread: &str, is_new_thread: bool, random: &mut Rng) {
     let (id, question) = (new_id(), Question { text: QUESTION.to_owned(), ..Question::default() });
     store
-        .begin(&User::local(), Opening { id: &id, thread, is_new_thread, position: None, question: &question })
+        .begin(
+            &User::local(),
+            Opening { id: &id, thread, is_new_thread, project: None, position: None, question: &question },
+        )
         .await
         .unwrap();
     let sentence = Sentence { text: samples::sentence(random), ..Sentence::default() };
@@ -47,7 +50,11 @@ fn save_an_answer(bencher: Bencher, threads: usize) {
 #[divan::bench(args = [1000, 10_000], sample_count = 10)]
 fn search_the_history(bencher: Bencher, threads: usize) {
     let (_folder, store, _) = filled(threads, 1);
-    bencher.bench(|| RUNTIME.block_on(store.threads(&User::local(), "absent", i64::MAX, 40)).unwrap());
+    bencher.bench(|| {
+        RUNTIME
+            .block_on(store.threads(&User::local(), Listing { search: "absent", count: 40, ..Listing::default() }))
+            .unwrap()
+    });
 }
 
 #[divan::bench(args = [5, 50])]

@@ -16,6 +16,7 @@ pub(super) const MAX_LEFT_OUT: usize = 100;
 const MAX_PLANNED: usize = 12;
 const MAX_PLANNED_CHARS: usize = 300;
 const MAX_NAME_CHARS: usize = 200;
+const MAX_INSTRUCTION_CHARS: usize = 2000;
 
 /// Without the invisible characters that come along when text is pasted.
 pub(super) fn typed(text: &str) -> String {
@@ -30,6 +31,15 @@ pub(super) fn name(name: &str) -> Result<String, Refused> {
         return Err(Refused::invalid("invalid_name", format!("Type a name of 1 to {MAX_NAME_CHARS} characters.")));
     }
     Ok(name)
+}
+
+pub(super) fn instructions(instructions: &str) -> Result<String, Refused> {
+    let instructions = typed(instructions);
+    if instructions.chars().count() > MAX_INSTRUCTION_CHARS {
+        let message = format!("The instructions are too long. Shorten them to {MAX_INSTRUCTION_CHARS} characters.");
+        return Err(Refused::invalid("instructions_too_long", message));
+    }
+    Ok(instructions)
 }
 
 pub(super) fn scope(mut scope: Scope) -> Result<Scope, Refused> {

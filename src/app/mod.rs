@@ -2,12 +2,14 @@
 
 mod accounts;
 mod answers;
+mod archive;
 pub mod backups;
 mod collections;
 mod indexer;
 mod input;
 mod personal_data;
 mod preferences;
+mod projects;
 mod quotas;
 mod rechecks;
 mod refused;
@@ -22,17 +24,18 @@ use std::{sync::Arc, time::Duration};
 
 pub use accounts::{Person, Vouched};
 pub use answers::{Ask, Place, Run};
-pub use collections::{NewCollection, Upload, Uploaded, Version};
+pub use collections::{Changes, Upload, Uploaded, Version};
+pub use projects::Export;
 pub use refused::Refused;
 pub use setup::{Download, DownloadState, Editor, Entered, Found, Trial};
-pub use sharing::withheld;
+pub use sharing::Readers;
 
 use self::{
     accounts::Accounts, answers::Answers, collections::Collections, indexer::Indexer, personal_data::PersonalData,
-    preferences::Preferences, quotas::Quotas, rechecks::Rechecks, setup::Setup, stores::Stores, threads::Threads,
-    tools::Tools, watches::Watches,
+    preferences::Preferences, projects::Projects, quotas::Quotas, rechecks::Rechecks, setup::Setup, stores::Stores,
+    threads::Threads, tools::Tools, watches::Watches,
 };
-pub use crate::store::{Interruption, StoreError, new_id, title_for};
+pub use crate::store::{Among, Interruption, Listing, StoreError, new_id, title_for};
 use crate::{
     config::Settings,
     domain::Problem,
@@ -52,6 +55,7 @@ pub struct App {
     pub indexer: Arc<Indexer>,
     pub personal_data: PersonalData,
     pub preferences: Arc<Preferences>,
+    pub projects: Projects,
     pub rechecks: Arc<Rechecks>,
     pub setup: Arc<Setup>,
     pub threads: Arc<Threads>,
@@ -86,12 +90,13 @@ impl App {
         setup.refresh().await.map_err(|error| error.to_string())?;
         let (indexer, threads) = (Arc::new(Indexer::new(&parts, docs)), Arc::new(Threads::new(&parts)));
         let collections = Arc::new(Collections::new(&parts, &accounts, &indexer));
-        let preferences = Arc::new(Preferences::new(&parts, &collections));
+        let preferences = Arc::new(Preferences::new(&parts));
         let answers = Arc::new(Answers::new(&parts, &threads, &collections, &preferences));
         let rechecks = Arc::new(Rechecks::new(&parts, &threads, &collections, &indexer));
         Ok(Arc::new(Self {
-            watches: Watches::new(&parts, &accounts, &answers, &threads, &rechecks),
+            watches: Watches::new(&parts, &accounts, &answers, &collections, &threads, &rechecks),
             personal_data: PersonalData::new(&parts, &collections),
+            projects: Projects::new(&parts, &collections),
             tools: Tools::new(&parts, &collections),
             settings: parts.settings,
             pipeline: parts.pipeline,

@@ -1,17 +1,19 @@
-//! What the reader of a share link sees. Every field is named here, so a new one does not compile until it is decided on.
+//! What others see of a thread, by a share link or in a project. Every field is named here, so a new one does not
+//! compile until it is decided on.
 
 use std::collections::HashSet;
 
 use crate::{
     domain::{
-        Answer, Kind, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, privacy::Reach,
+        Answer, Kind, NoticeCode, Question, Scope, Search, Sentence, Source, Status, Thread, Turn, links,
+        privacy::Reach,
     },
     models::chat::Picture,
     store::title_for,
     text::terms::hashed_terms,
 };
 
-/// One version of each finished turn, with no trace of the owner's documents.
+/// One version of each finished turn, with no trace of the documents that its readers may not see.
 pub struct SharedThread(Thread);
 
 impl From<SharedThread> for Thread {
@@ -20,27 +22,49 @@ impl From<SharedThread> for Thread {
     }
 }
 
-/// The finished turns that a share link leaves out.
-pub fn withheld(thread: &Thread) -> Vec<&Turn> {
-    if thread.turns.iter().all(|turn| turn.question.reach().min(turn.answer.reach()) == Reach::Anyone) {
-        return Vec::new();
-    }
-    let SharedThread(shared) = SharedThread::of(thread);
-    let is_shown = |turn: &Turn| shared.turns.iter().any(|shown| shown.answer.id == turn.answer.id);
-    thread.best_versions().filter(|turn| turn.answer.status != Status::Running && !is_shown(turn)).collect()
-}
+/// They may see the web, and the files of the project with this id.
+#[derive(Clone, Copy)]
+pub struct Readers<'a>(pub Option<&'a str>);
 
-/// Research within documents makes its later searches of their words, even if it quotes none.
-fn is_public(turn: &Turn) -> bool {
-    turn.question.reach() == Reach::Anyone && !draws_on_documents(turn)
+impl Readers<'_> {
+    pub const OF_A_LINK: Self = Self(None);
+
+    /// The finished turns that are left out for them.
+    pub fn withheld(self, thread: &Thread) -> Vec<&Turn> {
+        if thread.turns.iter().all(|turn| turn.question.reach().min(turn.answer.reach()) == Reach::Anyone) {
+            return Vec::new();
+        }
+        let SharedThread(shared) = self.shown(thread);
+        let is_shown = |turn: &Turn| shared.turns.iter().any(|shown| shown.answer.id == turn.answer.id);
+        thread.best_versions().filter(|turn| turn.answer.status != Status::Running && !is_shown(turn)).collect()
+    }
+
+    fn may_see(self, source: &Source) -> bool {
+        source.origin.reach() == Reach::Anyone
+            || links::document_at(&source.url).is_some_and(|(collection, _)| Some(collection) == self.0)
+    }
+
+    fn are_only_theirs(self, collections: &[String]) -> bool {
+        !collections.is_empty() && collections.iter().all(|id| Some(id.as_str()) == self.0)
+    }
+
+    /// Research within documents makes its later searches of their words, even if it quotes none.
+    fn may_read(self, turn: &Turn) -> bool {
+        let Question { scope, project, .. } = &turn.question;
+        let is_for_their_files = match project {
+            Some(project) if scope.collections.is_empty() => Some(&*project.id) == self.0,
+            _ => self.are_only_theirs(&scope.collections),
+        };
+        (turn.question.reach() == Reach::Anyone || is_for_their_files) && !draws_on_documents(self, turn)
+    }
 }
 
 /// A document that was merely considered does not count, if nothing in the answer can have come from it.
-fn draws_on_documents(Turn { question, answer, .. }: &Turn) -> bool {
-    let (own, public): (Vec<&Source>, Vec<_>) = answer.sources.iter().partition(|it| it.origin.reach() < Reach::Anyone);
+fn draws_on_documents(readers: Readers, Turn { question, answer, .. }: &Turn) -> bool {
+    let (own, public): (Vec<&Source>, Vec<_>) = answer.sources.iter().partition(|it| !readers.may_see(it));
     // Only a question's answer lists all that its writer was given, and no words list what a picture shows.
     let is_unlisted = |source: &&Source| answer.kind != Kind::Question || Picture::kind(&source.site).is_some();
-    if answer.recalled.is_some() || own.iter().any(is_unlisted) {
+    if answer.recalled.as_ref().is_some_and(|from| !readers.are_only_theirs(from)) || own.iter().any(is_unlisted) {
         return true;
     }
     if own.is_empty() {
@@ -68,28 +92,28 @@ fn terms_of<'a>(sources: impl IntoIterator<Item = &'a Source>) -> impl Iterator<
     texts.flat_map(|text| hashed_terms(text))
 }
 
-impl SharedThread {
-    pub(super) fn of(thread: &Thread) -> Self {
+impl Readers<'_> {
+    pub(super) fn shown(self, thread: &Thread) -> SharedThread {
         let (mut turns, mut shown_words) = (Vec::new(), HashSet::new());
-        let hidden: Vec<&Turn> = thread.turns.iter().filter(|turn| !is_public(turn)).collect();
-        for turn in thread.best_versions().filter(|turn| turn.answer.status != Status::Running && is_public(turn)) {
+        let hidden: Vec<&Turn> = thread.turns.iter().filter(|turn| !self.may_read(turn)).collect();
+        for turn in thread.best_versions().filter(|turn| turn.answer.status != Status::Running && self.may_read(turn)) {
             // A follow-up's search and its model were given the earlier questions, even those that are left out here.
             let hidden = hidden.iter().filter(|other| other.position < turn.position);
             let hidden_words: HashSet<u32> = hidden.flat_map(|other| hashed_terms(&other.question.text)).collect();
-            let public = turn.answer.sources.iter().filter(|source| source.origin.reach() == Reach::Anyone);
+            let public = turn.answer.sources.iter().filter(|source| self.may_see(source));
             shown_words.extend(terms_of(public).chain(hashed_terms(&turn.question.text)));
             let tells = |text: &str| {
                 hashed_terms(text).into_iter().any(|word| hidden_words.contains(&word) && !shown_words.contains(&word))
             };
             if !tells(&turn.answer.text) {
-                turns.push(for_strangers(turn.clone(), &tells));
+                turns.push(for_strangers(self, turn.clone(), &tells));
             }
         }
-        // A title that nobody chose is the first question, which may be one of those left out.
-        let is_chosen = thread.turns.iter().all(|turn| title_for(&turn.question) != thread.title);
+        // A title that nobody chose is the first question, which may be one of those left out. A project lists it anyway.
+        let is_chosen = self.0.is_some() || thread.turns.iter().all(|turn| title_for(&turn.question) != thread.title);
         let first = || turns.first().map(|first| title_for(&first.question)).unwrap_or_default();
         let title = if is_chosen { thread.title.clone() } else { first() };
-        Self(Thread { id: thread.id.clone(), title, share: None, turns })
+        SharedThread(Thread { id: thread.id.clone(), title, share: None, project: None, is_pinned: false, turns })
     }
 }
 
@@ -108,6 +132,7 @@ fn is_for_strangers(code: &NoticeCode) -> bool {
 
 /// `tells` says whether a text gives away a question that is left out.
 fn for_strangers(
+    readers: Readers,
     Turn { position, asked, question, answer, has_suggestions }: Turn,
     tells: &dyn Fn(&str) -> bool,
 ) -> Turn {
@@ -128,7 +153,7 @@ fn for_strangers(
         error: answer.error,
         text: answer.text,
         sentences: answer.sentences,
-        sources: answer.sources.into_iter().filter(|it| it.origin.reach() == Reach::Anyone).map(source).collect(),
+        sources: answer.sources.into_iter().filter(|it| readers.may_see(it)).map(source).collect(),
         read: answer.read.into_iter().filter(|page| is_on_the_web(&page.url)).collect(),
         skipped: answer.skipped.into_iter().filter(|page| is_on_the_web(&page.url)).collect(),
         notices: answer.notices.into_iter().filter(|it| is_for_strangers(&it.code) && !tells(&it.message)).collect(),
@@ -150,6 +175,7 @@ fn for_strangers(
         force_search: question.force_search,
         plan: question.plan.into_iter().filter(|planned| !tells(planned)).collect(),
         without: question.without.into_iter().filter(is_on_the_web).collect(),
+        project: None,
     };
     Turn { position, asked, question, answer, has_suggestions }
 }

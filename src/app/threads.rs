@@ -4,14 +4,18 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::task::block_in_place;
 
-use super::{Parts, Refused, Stores, input, sharing::SharedThread};
+use super::{
+    Parts, Refused, Stores, input,
+    sharing::{Readers, SharedThread},
+};
 use crate::{
     config::Settings,
     cpu,
     domain::{Answer, AnswerId, PRIVATE, Page, Source, Thread, ThreadId, ThreadSummary, Turn, User},
-    store::Stored,
+    store::{Among, Listing, Stored},
 };
 
+const MAX_PINNED: usize = 50;
 const PRIVATE_FOR: Duration = Duration::from_secs(60 * 60);
 const PRIVATE_THREADS: i64 = 200;
 /// What is deleted must be off the disk within a minute, even if a long reader holds up one round.
@@ -31,15 +35,20 @@ impl Threads {
         Self { stores: parts.stores.clone(), settings: parts.settings.clone() }
     }
 
-    /// The latest that were last added to before `before`, and hold every word of `search`.
-    pub async fn list(
-        &self,
-        user: &User,
-        search: &str,
-        before: i64,
-        count: usize,
-    ) -> Result<Vec<ThreadSummary>, Refused> {
-        Ok(self.stores.main.threads(user, search, before, count).await?)
+    pub async fn list(&self, user: &User, listing: Listing<'_>) -> Result<Vec<ThreadSummary>, Refused> {
+        Ok(self.stores.main.threads(user, listing).await?)
+    }
+
+    pub async fn pinned(&self, user: &User) -> Result<Vec<ThreadSummary>, Refused> {
+        self.list(user, Listing { among: Among::Pinned, count: MAX_PINNED, ..Listing::default() }).await
+    }
+
+    pub async fn pin(&self, user: &User, id: &ThreadId, is_pinned: bool) -> Result<(), Refused> {
+        if is_pinned && self.pinned(user).await?.iter().filter(|other| other.id != *id).count() >= MAX_PINNED {
+            let message = format!("At most {MAX_PINNED} threads can be pinned. Unpin one, or put them in a project.");
+            return Err(Refused::invalid("too_many_pins", message));
+        }
+        found(self.stores.of(id).await?.pin(user, id, is_pinned).await?)
     }
 
     pub async fn turn(&self, user: &User, id: &AnswerId) -> Result<Turn, Refused> {
@@ -55,7 +64,7 @@ impl Threads {
     pub async fn shared(&self, token: &str) -> Result<SharedThread, Refused> {
         let thread =
             cpu::apart(self.stores.main.shared_thread(token)).await?.ok_or(Refused::NotFound("shared thread"))?;
-        Ok(block_in_place(|| SharedThread::of(&thread)))
+        Ok(block_in_place(|| Readers::OF_A_LINK.shown(&thread)))
     }
 
     pub async fn page_as_read(&self, answer: &Answer, source: &Source) -> Result<Page, Refused> {

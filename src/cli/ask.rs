@@ -56,7 +56,10 @@ pub struct Arguments {
     /// For research, a question to search for in place of ibid's own plan; may be repeated
     #[arg(long, value_name = "QUESTION")]
     plan: Vec<String>,
-    /// Add the controls of a saved set
+    /// Ask in this project, with its files, instructions and filters
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Add only the filters of this project
     #[arg(long, value_name = "NAME")]
     set: Option<String>,
     /// Which of the configured models writes, or `quotations`
@@ -85,6 +88,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         within,
         collections,
         mode,
+        project,
         set,
         model,
         length,
@@ -102,6 +106,7 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         without: Vec::new(),
         force_search: arguments.force_search,
         plan: arguments.plan,
+        project: None,
     };
     if mode != Mode::Audit || arguments.attach.is_empty() {
         question = app.answers.checked(question)?;
@@ -120,8 +125,10 @@ pub async fn run(settings: Settings, arguments: Arguments) -> Outcome {
         files.push(super::collection::upload_of(&app, path).await.map_err(Failure::Usage)?);
     }
     super::prepare(&app).await?;
-    let run =
-        app.answers.ask(&app.accounts.operator().await?, Ask { question, set, place, files, ..Ask::default() }).await?;
+    let run = app
+        .answers
+        .ask(&app.accounts.operator().await?, Ask { question, project, set, place, files, ..Ask::default() })
+        .await?;
 
     let (mut settled, mut events, mut output) = (Settled::default(), run.events(0).boxed(), io::stdout());
     let mut has_text = false;

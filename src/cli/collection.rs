@@ -10,7 +10,7 @@ use clap::Subcommand;
 
 use super::{Failure, Outcome};
 use crate::{
-    app::{App, NewCollection, Refused, Upload},
+    app::{App, Changes, Refused, Upload},
     domain::{CollectionId, User},
 };
 
@@ -28,17 +28,24 @@ pub enum Command {
         #[arg(long)]
         local_only: bool,
     },
-    /// Copy files into a collection
+    #[command(flatten)]
+    Common(Common),
+}
+
+/// `ibid project` has these too.
+#[derive(Subcommand)]
+pub enum Common {
+    /// Copy files into one
     Add {
         name: String,
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Remove a file from a collection
+    /// Remove a file from one
     Remove { name: String, file: String },
-    /// Set who else may search a collection: users' names, group:NAME, or everyone
+    /// Set who else may use one: users' names, group:NAME, or everyone
     Share { name: String, with: Vec<String> },
-    /// Delete a collection. A folder's own files stay
+    /// Delete one, with its uploads. Its threads and a folder's own files stay
     Delete { name: String },
     /// Bring the index up to date now, as a running server does by itself
     Index,
@@ -49,14 +56,10 @@ pub async fn run(app: &App, command: Command) -> Outcome {
     let id = async |name: &str| app.collections.named(user, name).await.map(|collection| collection.id);
     match command {
         Command::List { name: None } => list(app, user).await?,
-        Command::List { name: Some(name) } => {
-            for document in app.collections.documents(user, &id(&name).await?, 0, i32::MAX as usize).await? {
-                let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
-                println!("{}: {about}", crate::text::one_line(&document.path));
-            }
-        }
+        Command::List { name: Some(name) } => list_files(app, user, &id(&name).await?).await?,
         Command::Create { name, folder, local_only } => {
-            let made = app.collections.add(user, NewCollection { name, folder, local_only }).await?;
+            let changes = Changes { name: Some(name), local_only: Some(local_only), ..Changes::default() };
+            let made = app.collections.add(user, changes, folder.as_deref()).await?;
             let next = if made.folder.is_some() {
                 "Its folder is read when you ask"
             } else {
@@ -64,17 +67,29 @@ pub async fn run(app: &App, command: Command) -> Outcome {
             };
             eprintln!("Made {}. {next}.", made.name);
         }
-        Command::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
-        Command::Remove { name, file } => app.collections.remove_document(user, &id(&name).await?, &file).await?,
-        Command::Share { name, with } => {
+        Command::Common(command) => return run_common(app, user, command, id).await,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn run_common(
+    app: &App,
+    user: &User,
+    command: Common,
+    id: impl AsyncFn(&str) -> Result<CollectionId, Refused>,
+) -> Outcome {
+    match command {
+        Common::Add { name, files } => return add(app, user, &id(&name).await?, &files).await,
+        Common::Remove { name, file } => app.collections.remove_document(user, &id(&name).await?, &file).await?,
+        Common::Share { name, with } => {
             let id = id(&name).await?;
             app.collections.share(user, &id, &with).await?;
             for group in app.collections.empty_groups(user, &id).await? {
                 eprintln!("note: nobody is in {group} yet. Check its spelling.");
             }
         }
-        Command::Delete { name } => app.collections.delete(user, &id(&name).await?).await?,
-        Command::Index => {
+        Common::Delete { name } => app.collections.delete(user, &id(&name).await?).await?,
+        Common::Index => {
             let started = Instant::now();
             app.indexer.read_changes().await?;
             app.indexer.recognise_scans().await?;
@@ -85,6 +100,14 @@ pub async fn run(app: &App, command: Command) -> Outcome {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub async fn list_files(app: &App, user: &User, id: &CollectionId) -> Result<(), Refused> {
+    for document in app.collections.documents(user, id, 0, i32::MAX as usize).await? {
+        let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
+        println!("{}: {about}", crate::text::one_line(&document.path));
+    }
+    Ok(())
 }
 
 async fn list(app: &App, user: &User) -> Result<(), Refused> {

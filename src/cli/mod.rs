@@ -6,6 +6,7 @@ mod doctor;
 mod eval;
 mod fit_data;
 mod log;
+mod project;
 mod read;
 mod user;
 
@@ -34,7 +35,10 @@ enum Commands {
     Read(read::Arguments),
     /// Serve tools to an agent, by MCP over standard input and output
     Mcp,
-    /// Manage collections of your own documents
+    /// Manage projects: their files, instructions, filters and threads
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Manage projects whose files every question searches
     #[command(subcommand)]
     Collection(collection::Command),
     /// Manage accounts and their tokens
@@ -143,6 +147,7 @@ fn run() -> Outcome {
             Commands::Read(arguments) => read::run(&settings, arguments).await,
             Commands::Mcp => serve_mcp(settings).await,
             Commands::Collection(command) => collection::run(&*open_to_manage(settings).await?, command).await,
+            Commands::Project(command) => project::run(&*open_to_manage(settings).await?, command).await,
             Commands::User(command) => user::run(&*open_to_manage(settings).await?, command).await,
             Commands::Backup { file } => {
                 tokio::select! {

@@ -109,6 +109,9 @@ pub struct FetchSettings {
     /// Obey robots.txt
     #[arg(long, default_value = "true", value_name = "BOOL", action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
     pub robots: bool,
+    /// Fetch and show cited pages' pictures, and stills of videos
+    #[arg(long, default_value = "true", value_name = "BOOL", action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    pub pictures: bool,
     /// An HTTP or SOCKS5 proxy for requests to the internet
     #[arg(long, value_name = "URL")]
     pub proxy: Option<Secret>,
@@ -263,6 +266,12 @@ pub struct ModelSettings {
 }
 
 impl ServerSettings {
+    /// The home page's address without its last slash, for when no request shows it.
+    pub fn url(&self) -> String {
+        let origin = self.public_url.as_ref().map(|url| url.origin().ascii_serialization());
+        origin.unwrap_or_else(|| format!("http://{}", self.listen)) + &self.base_path
+    }
+
     pub fn data_folder(&self) -> PathBuf {
         self.data_dir.clone().unwrap_or_else(|| dirs::data_local_dir().unwrap_or_default().join("ibid"))
     }

@@ -198,6 +198,20 @@ pub struct Search {
     pub query: String,
     /// The sites of the results, in order.
     pub sites: Vec<String>,
+    /// Those that the provider sent along. ibid has not watched them.
+    #[cfg(feature = "ssr")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub videos: Vec<Video>,
+}
+
+#[cfg(feature = "ssr")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Video {
+    pub url: String,
+    pub title: String,
+    pub site: String,
+    /// The address of a still.
+    pub image: Option<String>,
 }
 
 #[cfg(feature = "ssr")]
@@ -339,6 +353,12 @@ impl Answer {
 
     pub fn source(&self, n: usize) -> Option<&Source> {
         self.sources.iter().find(|source| source.n == n)
+    }
+
+    /// Of the first search that found any.
+    #[cfg(feature = "ssr")]
+    pub fn videos(&self) -> &[Video] {
+        self.searches.iter().map(|search| &search.videos[..]).find(|videos| !videos.is_empty()).unwrap_or_default()
     }
 
     /// Whether a sentence quotes the source, for itself or against itself.

@@ -1,8 +1,8 @@
-//! A collection of the user's own documents.
+//! A collection of the user's own documents. Any but a thread's attachments is also a project, and can hold threads.
 
 use serde::Serialize;
 
-use super::{CollectionId, ThreadId, UserId};
+use super::{CollectionId, Scope, ThreadId, UserId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Collection {
@@ -12,12 +12,20 @@ pub struct Collection {
     pub name: String,
     /// The name of its owner, if that is someone else.
     pub shared_by: Option<String>,
+    #[serde(skip)]
+    pub is_shared: bool,
     /// The folder that it mirrors. With none, its documents were uploaded.
     pub folder: Option<String>,
     /// The thread whose attachments it holds.
     pub thread: Option<ThreadId>,
     /// Whether it is barred from hosted models.
     pub local_only: bool,
+    /// The model is given them with each question that is asked in it.
+    pub instructions: String,
+    /// Added to the controls of each question that is asked in it.
+    pub filters: Scope,
+    /// Whether its files are searched only by questions that are asked in it, or that name it.
+    pub apart: bool,
     /// Why its folder cannot be read.
     pub problem: Option<String>,
     #[serde(skip)]
@@ -60,6 +68,11 @@ impl Collection {
     /// Two people may each have one of the same name.
     pub fn label(&self) -> String {
         self.shared_by.as_ref().map_or_else(|| self.name.clone(), |owner| format!("{} ({owner})", self.name))
+    }
+
+    /// A project that has never had a file is no place to search.
+    pub fn is_searchable(&self) -> bool {
+        !self.apart || self.version > 0 || self.folder.is_some()
     }
 
     pub fn is_from_setting(&self) -> bool {

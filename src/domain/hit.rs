@@ -5,6 +5,8 @@ use url::Url;
 
 use super::Reference;
 
+const MAX_PICTURE_ADDRESS: usize = 2000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
     pub url: Url,
@@ -16,6 +18,10 @@ pub struct Hit {
     /// The page's text, when the provider sends it. Such a page is not fetched.
     pub text: Option<String>,
     pub form: TextForm,
+    /// The address of the page's lead picture, or of a still.
+    pub image: Option<String>,
+    /// A video is shown, and not read.
+    pub is_video: bool,
 }
 
 /// What a provider's text is.
@@ -40,7 +46,15 @@ impl Hit {
             reference: Reference::default(),
             text: None,
             form: TextForm::Markdown,
+            image: None,
+            is_video: false,
         }
+    }
+
+    /// The whole address of a picture that a page names, if it is one on the web.
+    pub fn picture_at(page: &Url, address: &str) -> Option<String> {
+        let url = page.join(address).ok().filter(|_| (1..=MAX_PICTURE_ADDRESS).contains(&address.trim().len()))?;
+        matches!(url.scheme(), "http" | "https").then(|| url.into())
     }
 
     /// The host, as people say it.

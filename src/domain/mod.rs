@@ -38,7 +38,7 @@ pub use sentence::{Part, Sentence, Verdict};
 pub use source::{Origin, Quote, Source};
 #[cfg(feature = "ssr")]
 pub use {
-    answer::{Stage, Usage},
+    answer::{Stage, Usage, Video},
     collection::{Collection, DocumentSummary, Totals},
     event::Settled,
     hit::{Hit, TextForm},
@@ -46,11 +46,11 @@ pub use {
     notice::NoticeCode,
     page::{Block, BlockKind, Metadata, Page, Place, Scans},
     passage::{Document, Evidence, Excerpt, Missing, Passage, Unit},
-    question::{Focus, Length, Mode, Question, Recency, SavedSet, Scope, SubQuestion, Within},
+    question::{Focus, Length, Mode, Question, Recency, Scope, SubQuestion, Within},
     quotation::{Line, Quotation},
     sentence::{Cell, Draft},
     source::Reference,
-    thread::{Share, Thread, ThreadSummary, Turn},
-    user::{Account, Spending, User},
+    thread::{Matched, Share, Thread, ThreadSummary, Turn},
+    user::{Account, Preferences, Spending, User},
     watch::{Change, Period, Rechecked, Standing, Watch},
 };

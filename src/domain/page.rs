@@ -48,6 +48,8 @@ pub struct Metadata {
     pub site: Option<String>,
     pub published: Option<Date>,
     pub reference: Reference,
+    /// The address of its lead picture, which may be relative.
+    pub image: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

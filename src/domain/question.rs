@@ -3,6 +3,8 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::{Collection, CollectionId};
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default)]
 pub struct Question {
@@ -20,6 +22,16 @@ pub struct Question {
     /// For research, the questions to search for besides this one. With none, ibid plans them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plan: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<AskedIn>,
+}
+
+/// The project whose filters a question was given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct AskedIn {
+    pub id: CollectionId,
+    /// The question's controls without them.
+    pub chosen: Scope,
 }
 
 /// Where to look.
@@ -37,7 +49,7 @@ pub struct Scope {
     pub include_domains: Vec<String>,
     pub exclude_domains: Vec<String>,
     pub within: Within,
-    /// Their ids. With none, all that the asker may see.
+    /// Their ids. With none, the project's files, or outside a project those of all that are not apart.
     pub collections: Vec<String>,
 }
 
@@ -58,12 +70,6 @@ pub enum Mode {
     Research,
     /// The question is a draft, whose claims are looked for.
     Audit,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SavedSet {
-    pub name: String,
-    pub scope: Scope,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
@@ -99,6 +105,25 @@ pub enum Recency {
 impl Question {
     /// Asks for quotations although a model is configured.
     pub const NO_MODEL: &str = "quotations";
+
+    /// Without a project's filters, which may have changed since. What was kept from the web stays so.
+    pub fn into_chosen(mut self) -> Self {
+        if let Some(AskedIn { chosen, .. }) = self.project.take() {
+            let Scope { within, collections, .. } = self.scope;
+            self.scope = if within == Within::Documents { Scope { within, collections, ..chosen } } else { chosen };
+        }
+        self
+    }
+
+    /// With the filters of this project, in place of any other's.
+    pub fn asked_in(self, project: Option<&Collection>) -> Self {
+        let mut question = self.into_chosen();
+        if let Some(project) = project {
+            question.project = Some(AskedIn { id: project.id.clone(), chosen: question.scope.clone() });
+            question.scope.add(project.filters.clone());
+        }
+        question
+    }
 
     /// A draft is known by its first line.
     pub fn heading(&self) -> &str {
@@ -146,7 +171,7 @@ impl Scope {
         }
     }
 
-    /// Takes from a saved set whatever was not chosen here, and joins their lists of sites.
+    /// Takes from a project's filters whatever was not chosen here, and joins their lists of sites.
     pub fn add(&mut self, saved: Scope) {
         if self.focus == Focus::default() {
             self.focus = saved.focus;

@@ -15,6 +15,9 @@ pub struct Source {
     #[serde(flatten)]
     pub reference: Reference,
     pub origin: Origin,
+    /// The address of the page's own lead picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
     /// When it was read, in RFC 3339.
     pub fetched: String,
     /// The SHA-256 of its cleaned text.

@@ -3,13 +3,15 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Answer, Collection, Id, Kind, Question, Status, ThreadId, links, privacy::Reach};
+use super::{Answer, AnswerId, Collection, CollectionId, Id, Kind, Question, Status, ThreadId, links, privacy::Reach};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Thread {
     pub id: ThreadId,
     pub title: String,
     pub share: Option<Share>,
+    pub project: Option<CollectionId>,
+    pub is_pinned: bool,
     /// In order, with a turn's versions side by side and the latest last.
     pub turns: Vec<Turn>,
 }
@@ -43,6 +45,20 @@ pub struct ThreadSummary {
     pub questions: usize,
     #[serde(rename = "shared")]
     pub is_shared: bool,
+    #[serde(rename = "pinned")]
+    pub is_pinned: bool,
+    pub project: Option<CollectionId>,
+    /// In a project, the name of its owner, if that is someone else.
+    pub asked_by: Option<String>,
+    /// In a search, where it has the words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<Matched>,
+}
+
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct Matched {
+    pub answer: AnswerId,
+    pub text: String,
 }
 
 impl Turn {

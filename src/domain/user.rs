@@ -17,6 +17,13 @@ pub struct Account {
     pub is_disabled: bool,
 }
 
+#[derive(Clone)]
+pub struct Preferences {
+    /// The model is given them with every question.
+    pub instructions: String,
+    pub shows_pictures: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spending {
     pub questions: usize,

@@ -1,4 +1,4 @@
-//! The sources that a thread cites, for reference managers.
+//! The sources that threads cite, for reference managers.
 
 use std::collections::HashSet;
 
@@ -9,9 +9,12 @@ use crate::{
 };
 
 /// Each once, in the order in which they first appear.
-pub fn cited(thread: &Thread) -> impl Iterator<Item = &Source> {
+pub fn cited(threads: &[Thread]) -> impl Iterator<Item = &Source> {
     let mut seen = HashSet::new();
-    let sources = thread.answers().flat_map(|answer| answer.sources.iter().filter(|source| answer.cites(source.n)));
+    let sources = threads
+        .iter()
+        .flat_map(Thread::answers)
+        .flat_map(|answer| answer.sources.iter().filter(|source| answer.cites(source.n)));
     sources.filter(move |source| seen.insert(source.reference.doi.as_ref().unwrap_or(&source.url)))
 }
 
@@ -35,8 +38,19 @@ fn year(source: &Source) -> Option<&str> {
     source.date().map(|date| text::first_chars(date, 4))
 }
 
-/// For a reader: authors, year, title and venue.
-pub fn entry(source: &Source) -> String {
+/// For a reader, in the order of the alphabet. Each entry comes with its address and the day on which it was read.
+pub fn entries(threads: &[Thread]) -> Vec<(String, String, &str)> {
+    let entries = cited(threads).map(|source| {
+        let address = source.reference.doi.as_ref().map_or(source.url.clone(), |doi| format!("https://doi.org/{doi}"));
+        (entry(source), address, text::first_chars(&source.fetched, 10))
+    });
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_by_cached_key(|(entry, ..)| entry.to_lowercase());
+    entries
+}
+
+/// Authors, year, title and venue.
+fn entry(source: &Source) -> String {
     let names: Vec<String> =
         authors(source).iter().map(|name| joined([&name.family, &name.given, &name.suffix])).collect();
     let who = Some(names.join("; ")).filter(|names| !names.is_empty()).or(source.author.clone());
@@ -53,9 +67,9 @@ pub fn entry(source: &Source) -> String {
     ended.collect::<Vec<_>>().join(" ")
 }
 
-pub fn bibtex(thread: &Thread) -> String {
+pub fn bibtex(threads: &[Thread]) -> String {
     let mut keys = HashSet::new();
-    let entries = cited(thread).map(|source| {
+    let entries = cited(threads).map(|source| {
         let stem = key_stem(source);
         let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
         let key = candidates.find(|key| keys.insert(key.clone())).unwrap_or_default();
@@ -113,8 +127,8 @@ fn verbatim(address: &str) -> String {
     address.replace('{', "%7B").replace('}', "%7D").replace('\\', "%5C").replace('^', "%5E")
 }
 
-pub fn ris(thread: &Thread) -> String {
-    let records = cited(thread).map(|source| {
+pub fn ris(threads: &[Thread]) -> String {
+    let records = cited(threads).map(|source| {
         let slashed = |date: &str| text::first_chars(date, 10).replace('-', "/");
         let authors = match &authors(source)[..] {
             [] => source.author.iter().cloned().collect(),

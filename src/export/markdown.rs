@@ -1,25 +1,50 @@
 //! Markdown with footnotes. Each footnote gives the source and the words that support its sentence.
 
-use std::fmt::Write;
+use std::{collections::HashMap, fmt::Write};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::marked::{MARK, Marked, Note};
+use super::{
+    bibliography,
+    marked::{MARK, Marked, Note},
+};
 use crate::{
     domain::{Answer, Thread, formula},
     text::{self, markdown::escaped},
 };
 
+/// Each footnote with its number.
+type Notes = HashMap<String, usize>;
+
 pub fn thread(thread: &Thread) -> String {
-    let (mut markdown, mut notes) = (format!("# {}\n", line(&thread.title)), Vec::new());
+    let (mut markdown, mut notes) = (format!("# {}\n", line(&thread.title)), Notes::new());
     for answer in thread.answers() {
         let _ = write!(markdown, "\n## {}\n\n{}\n", line(answer.heading()), body(answer, &mut notes));
     }
     markdown + &footnotes(&notes)
 }
 
+pub fn project(name: &str, threads: &[Thread]) -> String {
+    let (mut markdown, mut notes) = (format!("# {}\n", line(name)), Notes::new());
+    for thread in threads {
+        let _ = write!(markdown, "\n## {}\n", line(&thread.title));
+        for answer in thread.answers() {
+            if !super::is_titled_by(thread, answer) {
+                let _ = write!(markdown, "\n### {}\n", line(answer.heading()));
+            }
+            let _ = write!(markdown, "\n{}\n", body(answer, &mut notes));
+        }
+    }
+    let entries = bibliography::entries(threads);
+    markdown += if entries.is_empty() { "" } else { "\n## Bibliography\n\n" };
+    for (entry, address, day) in entries {
+        let _ = writeln!(markdown, "- {} [{}](<{}>) Read on {day}.", label(&entry), label(&address), target(&address));
+    }
+    markdown + &footnotes(&notes)
+}
+
 pub fn answer(answer: &Answer) -> String {
-    let mut notes = Vec::new();
+    let mut notes = Notes::new();
     body(answer, &mut notes) + "\n" + &footnotes(&notes)
 }
 
@@ -27,17 +52,26 @@ fn line(text: &str) -> String {
     escaped(&text::one_line(text))
 }
 
-fn footnotes(notes: &[String]) -> String {
-    notes.iter().zip(1..).map(|(note, number)| format!("\n[^{number}]: {note}\n")).collect()
+fn label(text: &str) -> String {
+    line(text).replace(']', "\\]")
+}
+
+fn target(address: &str) -> String {
+    address.replace('<', "%3C").replace('>', "%3E").replace('\\', "%5C")
+}
+
+fn footnotes(notes: &Notes) -> String {
+    let mut notes: Vec<_> = notes.iter().collect();
+    notes.sort_by_key(|(_, number)| **number);
+    notes.into_iter().map(|(note, number)| format!("\n[^{number}]: {note}\n")).collect()
 }
 
 /// Footnotes are numbered through the whole file, so none can point at another turn's source.
-fn body(answer: &Answer, notes: &mut Vec<String>) -> String {
+fn body(answer: &Answer, notes: &mut Notes) -> String {
     let marked = Marked::of(answer);
     let mut numbers = marked.notes.iter().map(note).map(|note| {
-        let place = notes.iter().position(|known| *known == note).unwrap_or(notes.len());
-        notes.extend((place == notes.len()).then_some(note));
-        place + 1
+        let next = notes.len() + 1;
+        *notes.entry(note).or_insert(next)
     });
     let mut pieces = harmless(&marked.markdown, answer.is_written()).split(MARK).map(str::to_owned).collect::<Vec<_>>();
     for piece in &mut pieces[1..] {
@@ -50,9 +84,9 @@ fn body(answer: &Answer, notes: &mut Vec<String>) -> String {
 }
 
 fn note(note: &Note) -> String {
-    let link = note.link().replace('<', "%3C").replace('>', "%3E").replace('\\', "%5C");
+    let link = target(note.link());
     let words = note.quote.map(|quote| format!(" “{}”", line(&quote.text))).unwrap_or_default();
-    let (title, day) = (line(&note.source.title).replace(']', "\\]"), text::first_chars(&note.source.fetched, 10));
+    let (title, day) = (label(&note.source.title), text::first_chars(&note.source.fetched, 10));
     format!("[{title}](<{link}>). {}. Read on {day}.{words}", line(&note.facts()))
 }
 

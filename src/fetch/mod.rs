@@ -4,7 +4,7 @@
 mod browser;
 mod error;
 mod freshness;
-mod icons;
+mod images;
 mod relay;
 mod robots;
 
@@ -18,7 +18,7 @@ use url::Url;
 pub use browser::{Browser, BrowserError};
 pub use error::FetchError;
 pub use freshness::Freshness;
-pub use icons::{Icon, Icons};
+pub use images::{Image, Images};
 
 use self::robots::Robots;
 use crate::{

@@ -261,6 +261,7 @@ fn source(evidence: &Evidence) -> Source {
         published: evidence.metadata.published.map(|date| date.to_string()),
         reference: evidence.metadata.reference.clone(),
         origin: evidence.origin,
+        image: evidence.metadata.image.clone(),
         fetched: format!("{:.0}", evidence.fetched),
         hash: evidence.hash.clone(),
         passages: evidence.excerpts.iter().map(|excerpt| passage(evidence, excerpt)).collect(),

@@ -153,6 +153,7 @@ fn evidence(source: Source, page: Page, rank: usize) -> Evidence {
         site: Some(source.site),
         published: source.published.as_deref().and_then(dates::parse),
         reference: source.reference,
+        image: source.image,
     };
     let fetched = source.fetched.parse().unwrap_or_default();
     Evidence { fetched, rank, ..Evidence::new(source.url, source.origin, metadata, Arc::new(chunk::chunk(page))) }

@@ -159,7 +159,11 @@ impl Searcher {
     pub async fn examine(&self, query: &Query) -> Vec<(&'static str, Result<usize, String>)> {
         let trials = self.providers.iter().enumerate().map(|(index, (provider, _))| async move {
             let hits = self.ask_cached(index, query, self.timeout).await;
-            (provider.name(), hits.map(|hits| hits.len()).map_err(|refusal| self.explain(&refusal, &**provider)))
+            (
+                provider.name(),
+                hits.map(|hits| hits.iter().filter(|hit| !hit.is_video).count())
+                    .map_err(|refusal| self.explain(&refusal, &**provider)),
+            )
         });
         futures::future::join_all(trials).await
     }

@@ -259,6 +259,14 @@ pub fn hit(url: &Value, title: &Value, snippet: &Value, date: &Value) -> Option<
     })
 }
 
+pub fn video(url: &Value, title: &Value, still: &Value) -> Option<Hit> {
+    Some(Hit {
+        is_video: true,
+        image: still.as_str().map(str::to_owned),
+        ..hit(url, title, &Value::Null, &Value::Null)?
+    })
+}
+
 /// For providers that send highlights and entities in their text.
 pub fn without_markup(html: &Value) -> Value {
     let fragment = scraper::Html::parse_fragment(text::first_chars(html.as_str().unwrap_or_default(), 4000));

@@ -10,11 +10,13 @@ use crate::{domain::Hit, text};
 const TRACKERS: [&str; 12] = [
     "fbclid", "gclid", "dclid", "msclkid", "yclid", "igshid", "mc_cid", "mc_eid", "srsltid", "ref_src", "_ga", "_hsenc",
 ];
+const MOST_VIDEOS: usize = 4;
 const MAX_URL_BYTES: usize = 4096;
 
 pub fn usable(hits: Vec<Hit>, query: &Query) -> Vec<Hit> {
     let (mut seen, since) = (HashSet::new(), query.since());
-    hits.into_iter()
+    let (videos, mut pages): (Vec<_>, Vec<_>) = hits
+        .into_iter()
         .filter(|hit| matches!(hit.url.scheme(), "http" | "https") && hit.url.as_str().len() <= MAX_URL_BYTES)
         .filter(|hit| query.domains.permits(&hit.url))
         .filter(|hit| hit.published.zip(since).is_none_or(|(published, since)| published >= since))
@@ -24,9 +26,13 @@ pub fn usable(hits: Vec<Hit>, query: &Query) -> Vec<Hit> {
             snippet: text::shortened(&hit.snippet, 2000),
             ..hit
         })
-        .filter(|hit| seen.insert(identity(&hit.url)))
-        .take(query.count)
-        .collect()
+        .filter(|hit| seen.insert((hit.is_video, identity(&hit.url))))
+        .partition(|hit| hit.is_video);
+    pages.truncate(query.count);
+    // Videos alone answer nothing, and must not keep the next provider from being asked.
+    let room = if pages.is_empty() { 0 } else { MOST_VIDEOS };
+    pages.extend(videos.into_iter().filter(|video| !video.title.is_empty()).take(room));
+    pages
 }
 
 /// The other parameters keep their exact spelling, which some servers depend on.

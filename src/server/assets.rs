@@ -13,15 +13,18 @@ use sha2::{Digest, Sha256};
 const BUNDLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/ibid_bg.wasm"));
 pub const HAS_BUNDLE: bool = !BUNDLE.is_empty();
 
-const ASSETS: [(&str, &str, &[u8]); 8] = [
+const ASSETS: [(&str, &str, &[u8]); 10] = [
     (
         "ibid.css",
         "text/css; charset=utf-8",
         concat!(
             include_str!("../../style/base.css"),
             include_str!("../../style/forms.css"),
+            include_str!("../../style/sidebar.css"),
+            include_str!("../../style/composer.css"),
             include_str!("../../style/answer.css"),
             include_str!("../../style/thread.css"),
+            include_str!("../../style/project.css"),
             include_str!("../../style/setup.css"),
             include_str!("../../style/print.css")
         )
@@ -30,7 +33,9 @@ const ASSETS: [(&str, &str, &[u8]); 8] = [
     ("icon.svg", "image/svg+xml", include_bytes!("../../public/icon.svg")),
     ("boot.js", "text/javascript", include_bytes!("../../public/boot.js")),
     ("page.js", "text/javascript", include_bytes!("../../public/page.js")),
-    ("collection.js", "text/javascript", include_bytes!("../../public/collection.js")),
+    ("composer.js", "text/javascript", include_bytes!("../../public/composer.js")),
+    ("sidebar.js", "text/javascript", include_bytes!("../../public/sidebar.js")),
+    ("files.js", "text/javascript", include_bytes!("../../public/files.js")),
     ("setup.js", "text/javascript", include_bytes!("../../public/setup.js")),
     ("ibid.js", "text/javascript", include_bytes!(concat!(env!("OUT_DIR"), "/ibid.js"))),
     ("ibid_bg.wasm", "application/wasm", BUNDLE),

@@ -5,6 +5,7 @@ mod assets;
 mod auth;
 mod body;
 mod compatible;
+mod download;
 mod error;
 mod guard;
 mod mcp;

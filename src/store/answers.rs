@@ -27,6 +27,8 @@ pub struct Opening<'a> {
     pub id: &'a str,
     pub thread: &'a str,
     pub is_new_thread: bool,
+    /// That of a new thread.
+    pub project: Option<&'a str>,
     /// That of the turn which it answers again. With none, it comes last.
     pub position: Option<i64>,
     pub question: &'a Question,
@@ -44,11 +46,12 @@ fn stored(answer: &Answer) -> Stored<String> {
 impl Store {
     /// False if the thread is not the user's.
     pub async fn begin(&self, user: &User, opening: Opening<'_>) -> Stored<bool> {
-        let Opening { id, thread, is_new_thread, position, question } = opening;
+        let Opening { id, thread, is_new_thread, project, position, question } = opening;
         let (mut transaction, now) = (self.pool.begin().await?, now());
         let title = title_for(question);
         let touch = if is_new_thread {
-            query("INSERT INTO threads (title, words, id, owner, updated) VALUES ($1, $2, $3, $4, $5)")
+            query("INSERT INTO threads (project, title, words, id, owner, updated) VALUES ($1, $2, $3, $4, $5, $6)")
+                .bind(project)
                 .bind(&title)
                 .bind(searchable(&title))
         } else {

@@ -2,8 +2,17 @@
 
 use sqlx::{AssertSqlSafe, Row, any::AnyRow, query, query_as, query_scalar};
 
-use super::{Store, Stored};
+use super::{Store, Stored, json};
 use crate::domain::{Collection, Totals, User};
+
+/// Whether the user with this id may see the collection `c`.
+pub(super) fn is_open_to(user: &str) -> String {
+    format!(
+        "(c.owner = {user} OR EXISTS (SELECT 1 FROM grants WHERE collection = c.id \
+         AND (grantee IN ('everyone', 'user:' || {user}) \
+         OR grantee IN (SELECT 'group:' || team FROM memberships WHERE member = {user}))))"
+    )
+}
 
 impl Store {
     /// Those that the user may search, with the attachments of one thread.
@@ -17,10 +26,10 @@ impl Store {
 
     async fn collections_where(&self, user: &User, condition: &'static str, value: &str) -> Stored<Vec<Collection>> {
         let select = format!(
-            "SELECT c.*, (SELECT name FROM users WHERE id = c.owner AND id <> $1) AS shared_by \
-             FROM collections c WHERE {condition} AND (owner = $1 OR EXISTS (SELECT 1 FROM grants \
-             WHERE collection = c.id AND (grantee IN ('everyone', 'user:' || $1) \
-             OR grantee IN (SELECT 'group:' || team FROM memberships WHERE member = $1)))) ORDER BY name, id"
+            "SELECT c.*, (SELECT name FROM users WHERE id = c.owner AND id <> $1) AS shared_by, \
+             (SELECT COUNT(*) FROM grants WHERE collection = c.id) AS grantees \
+             FROM collections c WHERE {condition} AND {} ORDER BY lower(name), id",
+            is_open_to("$1")
         );
         let rows = query(AssertSqlSafe(select)).bind(&*user.id).bind(value).fetch_all(&self.pool).await?;
         // Where the server keeps its files is its owner's business.
@@ -28,7 +37,10 @@ impl Store {
             if own.owner == user.id { own } else { Collection { folder: None, problem: None, ..own } }
         };
         rows.iter()
-            .map(|row| Ok(Collection { shared_by: row.try_get("shared_by")?, ..seen(collection(row)?) }))
+            .map(|row| {
+                let (shared_by, grantees): (_, i64) = (row.try_get("shared_by")?, row.try_get("grantees")?);
+                Ok(Collection { shared_by, is_shared: grantees > 0, ..seen(collection(row)?) })
+            })
             .collect()
     }
 
@@ -53,18 +65,23 @@ impl Store {
     /// Does nothing if there is one with its id, or for its thread.
     pub async fn add_collection(&self, new: &Collection) -> Stored<()> {
         let insert = query(
-            "INSERT INTO collections (id, owner, name, folder, thread, local_only) VALUES ($1, $2, $3, $4, $5, $6) \
-             ON CONFLICT DO NOTHING",
+            "INSERT INTO collections (id, owner, name, folder, thread, local_only, instructions, filters, apart) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING",
         );
         let insert =
             insert.bind(&*new.id).bind(&*new.owner).bind(&new.name).bind(&new.folder).bind(new.thread.as_deref());
-        insert.bind(i64::from(new.local_only)).execute(&self.pool).await?;
+        let insert = insert.bind(i64::from(new.local_only)).bind(&new.instructions).bind(json(&new.filters)?);
+        insert.bind(i64::from(new.apart)).execute(&self.pool).await?;
         Ok(())
     }
 
-    pub async fn change_collection(&self, id: &str, name: &str, local_only: bool) -> Stored<()> {
-        let update = query("UPDATE collections SET name = $2, local_only = $3 WHERE id = $1");
-        update.bind(id).bind(name).bind(i64::from(local_only)).execute(&self.pool).await?;
+    pub async fn change_collection(&self, changed: &Collection) -> Stored<()> {
+        let update = query(
+            "UPDATE collections SET name = $2, local_only = $3, instructions = $4, filters = $5, apart = $6 WHERE id = $1",
+        );
+        let update = update.bind(&*changed.id).bind(&changed.name).bind(i64::from(changed.local_only));
+        let update = update.bind(&changed.instructions).bind(json(&changed.filters)?).bind(i64::from(changed.apart));
+        update.execute(&self.pool).await?;
         Ok(())
     }
 
@@ -104,7 +121,11 @@ impl Store {
 
     pub async fn delete_collection(&self, id: &str) -> Stored<()> {
         self.empty_collection(id).await?;
-        query("DELETE FROM collections WHERE id = $1").bind(id).execute(&self.pool).await?;
+        for statement in
+            ["DELETE FROM collections WHERE id = $1", "UPDATE threads SET project = NULL WHERE project = $1"]
+        {
+            query(statement).bind(id).execute(&self.pool).await?;
+        }
         Ok(())
     }
 
@@ -135,9 +156,13 @@ fn collection(row: &AnyRow) -> Stored<Collection> {
         owner: row.try_get::<String, _>("owner")?.into(),
         name: row.try_get("name")?,
         shared_by: None,
+        is_shared: false,
         folder: row.try_get("folder")?,
         thread: row.try_get::<Option<String>, _>("thread")?.map(Into::into),
         local_only: row.try_get::<i64, _>("local_only")? != 0,
+        instructions: row.try_get("instructions")?,
+        filters: serde_json::from_str(&row.try_get::<String, _>("filters")?)?,
+        apart: row.try_get::<i64, _>("apart")? != 0,
         problem: row.try_get("problem")?,
         is_multilingual: row.try_get::<i64, _>("multilingual")? != 0,
         version: row.try_get("version")?,

@@ -6,19 +6,21 @@ use sqlx::{AssertSqlSafe, Row, query, query_as, query_scalar};
 use super::{Database, Store, StoreError, Stored, postgres, stamp};
 
 /// Parents come before their children. `#` marks a number and `*` bytes.
-const TABLES: [(&str, &str); 22] = [
+const TABLES: [(&str, &str); 21] = [
     ("users", "id name subject password #admin #disabled #created"),
     ("memberships", "member team"),
     ("credentials", "hash member name #created #expires"),
     ("counters", "name #tally #expires"),
     ("spending", "owner #day #questions #tokens"),
-    ("instructions", "owner text"),
-    ("saved_sets", "owner name scope"),
-    ("threads", "id owner title words #updated share #shared shared_title"),
+    ("preferences", "owner instructions #pictures"),
+    ("threads", "id owner title words #updated share #shared shared_title project #pinned"),
     ("answers", "id thread #position #asked #beat #must_stop #suggested words question answer"),
     ("events", "answer #first batch"),
     ("pages", "thread hash *page"),
-    ("collections", "id owner name folder thread #local_only #multilingual #version #removed problem"),
+    (
+        "collections",
+        "id owner name folder thread #local_only #multilingual #version #removed problem instructions filters #apart",
+    ),
     ("grants", "collection grantee"),
     ("documents", "id collection path stamp #added #version #bytes #english embedder #passages #pending error"),
     ("entries", "document *entries"),

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Opens every stamp. Change it with `Document`, `Entry`, chunking or terms, and all files are read again.
-const FORMAT: &str = "2 ";
+const FORMAT: &str = "3 ";
 
 pub struct File<'a> {
     pub collection: &'a str,

@@ -6,14 +6,11 @@ use super::{Store, Stored};
 use crate::domain::User;
 
 /// From `$1` to `$2`.
-const MOVES: [&str; 11] = [
+const MOVES: [&str; 9] = [
     "UPDATE threads SET owner = $2 WHERE owner = $1",
     "UPDATE collections SET owner = $2 WHERE owner = $1",
-    "UPDATE saved_sets AS s SET name = name || ' (' || substr($1, 1, 4) || ')' \
-     WHERE owner = $1 AND EXISTS (SELECT 1 FROM saved_sets WHERE owner = $2 AND name = s.name)",
-    "UPDATE saved_sets SET owner = $2 WHERE owner = $1",
-    "INSERT INTO instructions AS i (owner, text) SELECT $2, text FROM instructions WHERE owner = $1 \
-     ON CONFLICT (owner) DO UPDATE SET text = trim(i.text || ' ' || excluded.text)",
+    "INSERT INTO preferences AS p (owner, instructions, pictures) SELECT $2, instructions, pictures FROM preferences \
+     WHERE owner = $1 ON CONFLICT (owner) DO UPDATE SET instructions = trim(p.instructions || ' ' || excluded.instructions)",
     "INSERT INTO spending AS s (owner, day, questions, tokens) SELECT $2, day, questions, tokens FROM spending \
      WHERE owner = $1 ON CONFLICT (owner, day) DO UPDATE SET questions = s.questions + excluded.questions, \
      tokens = s.tokens + excluded.tokens",
@@ -27,7 +24,7 @@ const MOVES: [&str; 11] = [
     "UPDATE users SET password = (SELECT password FROM users WHERE id = $1) WHERE id = $2 AND password IS NULL",
 ];
 const DELETES: [&str; 4] = [
-    "DELETE FROM instructions WHERE owner = $1",
+    "DELETE FROM preferences WHERE owner = $1",
     "DELETE FROM spending WHERE owner = $1",
     "DELETE FROM grants WHERE grantee = 'user:' || $1",
     "DELETE FROM users WHERE id = $1",

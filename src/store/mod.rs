@@ -4,6 +4,7 @@ mod answers;
 mod collections;
 mod copy;
 mod documents;
+mod history;
 mod index;
 mod joining;
 mod pages;
@@ -33,21 +34,23 @@ use sqlx::{
 pub use answers::{Interruption, Opening, title_for};
 pub use copy::Keys;
 pub use documents::{File, stamp};
+pub use history::{Among, Listing};
 pub use index::{DocumentRef, Matches, Probe, quantised};
 pub use spending::{rest_of_today, today};
 pub use watches::Claim;
 
 use self::pool::Pool;
-use crate::{config::ServerSettings, text::terms};
+use crate::{config::ServerSettings, text::sought::searchable};
 
 /// Each one's name, its SQL, and more SQL for PostgreSQL alone. A released one never changes: its checksum is recorded.
-const MIGRATIONS: [[&str; 3]; 6] = [
+const MIGRATIONS: [[&str; 3]; 7] = [
     ["history", include_str!("migrations/1_history.sql"), ""],
     ["collections", include_str!("migrations/2_collections.sql"), ""],
     ["people", include_str!("migrations/3_people.sql"), include_str!("migrations/3_people.postgres.sql")],
     ["shared title", include_str!("migrations/4_shared_title.sql"), ""],
     ["setup", include_str!("migrations/5_setup.sql"), ""],
     ["watches", include_str!("migrations/6_watches.sql"), ""],
+    ["projects", include_str!("migrations/7_projects.sql"), ""],
 ];
 const FILE: &str = "ibid.db";
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -140,7 +143,7 @@ impl Store {
     pub async fn is_in(file: &Path) -> bool {
         sqlx::any::install_default_drivers();
         let Ok(mut connection) = AnyConnection::connect(&url_of(file)).await else { return false };
-        sqlx::query("SELECT COUNT(*) FROM saved_sets").fetch_one(&mut connection).await.is_ok()
+        sqlx::query("SELECT COUNT(*) FROM events").fetch_one(&mut connection).await.is_ok()
     }
 
     async fn in_folder(folder: &Path) -> Stored<Self> {
@@ -189,7 +192,8 @@ impl Store {
     fn migrator(database: Database, has_pgvector: bool) -> Migrator {
         let migrations = MIGRATIONS.iter().zip(1..).map(|([name, sql, for_postgres], version)| {
             let sql = if database == Database::Postgres {
-                sql.replace(" BLOB ", " BYTEA ") + for_postgres
+                sql.replace(" BLOB ", " BYTEA ").replace("lower(hex(randomblob(16)))", "md5(random()::text)")
+                    + for_postgres
             } else {
                 (*sql).to_owned()
             };
@@ -242,10 +246,4 @@ fn time(microseconds: i64) -> Timestamp {
 
 fn json(value: &impl Serialize) -> Stored<String> {
     Ok(serde_json::to_string(value)?)
-}
-
-/// Letters and digits only, so that none is a wildcard, without case or accents.
-fn searchable(text: &str) -> String {
-    let words = terms::words(text).map(|word| terms::folded(word).replace(['%', '_', '\\'], ""));
-    words.collect::<Vec<_>>().join(" ")
 }

@@ -1,43 +1,25 @@
-//! A user's standing instructions and saved sets of controls.
+//! What a user has chosen under Settings.
 
-use sqlx::{query, query_as, query_scalar};
+use sqlx::{query, query_as};
 
-use super::{Store, Stored, json};
-use crate::domain::{SavedSet, User};
+use super::{Store, Stored};
+use crate::domain::{Preferences, User};
 
 impl Store {
-    pub async fn instructions(&self, user: &User) -> Stored<String> {
-        let select = query_scalar("SELECT text FROM instructions WHERE owner = $1");
-        Ok(select.bind(&*user.id).fetch_optional(&self.pool).await?.unwrap_or_default())
+    pub async fn preferences(&self, user: &User) -> Stored<Preferences> {
+        let select = query_as("SELECT instructions, pictures FROM preferences WHERE owner = $1");
+        let found: Option<(String, i64)> = select.bind(&*user.id).fetch_optional(&self.pool).await?;
+        let (instructions, pictures) = found.unwrap_or((String::new(), 1));
+        Ok(Preferences { instructions, shows_pictures: pictures != 0 })
     }
 
-    pub async fn set_instructions(&self, user: &User, text: &str) -> Stored<()> {
+    pub async fn set_preferences(&self, user: &User, chosen: &Preferences) -> Stored<()> {
         let upsert = query(
-            "INSERT INTO instructions (owner, text) VALUES ($1, $2) \
-             ON CONFLICT (owner) DO UPDATE SET text = excluded.text",
+            "INSERT INTO preferences (owner, instructions, pictures) VALUES ($1, $2, $3) \
+             ON CONFLICT (owner) DO UPDATE SET instructions = excluded.instructions, pictures = excluded.pictures",
         );
-        upsert.bind(&*user.id).bind(text).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    pub async fn saved_sets(&self, user: &User) -> Stored<Vec<SavedSet>> {
-        let select = query_as("SELECT name, scope FROM saved_sets WHERE owner = $1 ORDER BY name");
-        let rows: Vec<(String, String)> = select.bind(&*user.id).fetch_all(&self.pool).await?;
-        rows.into_iter().map(|(name, scope)| Ok(SavedSet { name, scope: serde_json::from_str(&scope)? })).collect()
-    }
-
-    pub async fn save_set(&self, user: &User, set: &SavedSet) -> Stored<()> {
-        let upsert = query(
-            "INSERT INTO saved_sets (owner, name, scope) VALUES ($1, $2, $3) \
-             ON CONFLICT (owner, name) DO UPDATE SET scope = excluded.scope",
-        );
-        upsert.bind(&*user.id).bind(&set.name).bind(json(&set.scope)?).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    pub async fn delete_set(&self, user: &User, name: &str) -> Stored<()> {
-        let delete = query("DELETE FROM saved_sets WHERE owner = $1 AND name = $2");
-        delete.bind(&*user.id).bind(name).execute(&self.pool).await?;
+        let upsert = upsert.bind(&*user.id).bind(&chosen.instructions).bind(i64::from(chosen.shows_pictures));
+        upsert.execute(&self.pool).await?;
         Ok(())
     }
 }

@@ -1,31 +1,32 @@
-//! Threads: listing, searching, renaming, sharing and deleting.
+//! Threads: reading, renaming, pinning, moving, sharing and deleting.
 
 use std::time::Duration;
 
-use sqlx::{AssertSqlSafe, query, query_as};
+use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
 
-use super::{Store, Stored, ago, new_id, now, searchable, time, title_for};
-use crate::{
-    domain::{Question, Share, Thread, ThreadSummary, User},
-    text,
-};
+use super::{Store, Stored, ago, history::is_in_project, new_id, now, searchable, time, title_for};
+use crate::domain::{CollectionId, Question, Share, Thread, User};
 
-const SEARCHED_WORDS: usize = 12;
-/// A word this long also finds those that begin with it.
-const STEM_CHARS: usize = 4;
 /// Deleting goes in batches, so that it does not keep answers from being saved.
 const BATCH: i64 = 100;
 
 impl Store {
     pub async fn thread(&self, user: &User, id: &str) -> Stored<Option<Thread>> {
         let select = query_as(
-            "SELECT title, share, shared, COALESCE(shared_title, title) FROM threads WHERE id = $1 AND owner = $2",
+            "SELECT title, share, shared, COALESCE(shared_title, title), project, pinned FROM threads \
+             WHERE id = $1 AND owner = $2",
         );
-        let found: Option<(String, Option<String>, Option<i64>, String)> =
+        let found: Option<(String, Option<String>, _, String, Option<String>, i64)> =
             select.bind(id).bind(&*user.id).fetch_optional(&self.pool).await?;
-        let Some((title, token, shared, shared_title)) = found else { return Ok(None) };
-        let share = token.zip(shared).map(|(token, until)| Share { token, until: time(until), title: shared_title });
-        Ok(Some(Thread { id: id.to_owned().into(), title, share, turns: self.turns_until(id, i64::MAX).await? }))
+        let Some((title, token, shared, shared_title, project, pinned)) = found else { return Ok(None) };
+        Ok(Some(Thread {
+            id: id.to_owned().into(),
+            title,
+            share: token.zip(shared).map(|(token, until)| Share { token, until: time(until), title: shared_title }),
+            project: project.map(Into::into),
+            is_pinned: pinned != 0,
+            turns: self.turns_until(id, i64::MAX).await?,
+        }))
     }
 
     /// The thread as it was when it was shared, unless its owner is disabled.
@@ -35,35 +36,25 @@ impl Store {
         );
         let found: Option<(String, String, i64)> = select.bind(token).fetch_optional(&self.pool).await?;
         let Some((id, title, until)) = found else { return Ok(None) };
-        Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id: id.into(), title, share: None }))
+        Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id: id.into(), title, ..Thread::default() }))
     }
 
-    /// The latest threads that were last added to before `before`, and hold every word of `search`.
-    pub async fn threads(&self, user: &User, search: &str, before: i64, count: usize) -> Stored<Vec<ThreadSummary>> {
-        let wanted = patterns(search);
-        let holds = wanted.iter().zip(4..).map(|((is_as_typed, _), n)| {
-            let [of_thread, of_answer] = match is_as_typed {
-                true => ["lower(t.title)", "lower(COALESCE(answer, question))"],
-                false => ["' ' || t.words || ' '", "' ' || words || ' '"],
-            };
-            format!(" AND ({of_thread} LIKE ${n} OR EXISTS (SELECT 1 FROM answers WHERE thread = t.id AND {of_answer} LIKE ${n}))")
-        });
+    /// Anyone's thread in a project that the user may see, with its owner's name.
+    pub async fn thread_in_project(&self, user: &User, project: &str, id: &str) -> Stored<Option<(Thread, String)>> {
         let select = query_as(AssertSqlSafe(format!(
-            "SELECT id, title, updated, share, (SELECT COUNT(DISTINCT position) FROM answers WHERE thread = t.id) \
-             FROM threads t WHERE owner = $1 AND id NOT LIKE 'p%' AND updated < $2{} ORDER BY updated DESC LIMIT $3",
-            holds.collect::<String>()
+            "SELECT title, COALESCE((SELECT name FROM users WHERE id = t.owner), '') FROM threads t WHERE id = $3 AND {}",
+            is_in_project("$2")
         )));
-        let select = select.bind(&*user.id).bind(before).bind(count as i64);
-        let select = wanted.iter().fold(select, |select, (_, pattern)| select.bind(pattern));
-        let rows: Vec<(String, String, i64, Option<String>, i64)> = select.fetch_all(&self.pool).await?;
-        let summaries = rows.into_iter().map(|(id, title, updated, share, questions)| ThreadSummary {
-            id: id.into(),
-            title,
-            updated: time(updated),
-            is_shared: share.is_some(),
-            questions: questions as usize,
-        });
-        Ok(summaries.collect())
+        let found = select.bind(&*user.id).bind(project).bind(id).fetch_optional(&self.pool).await?;
+        let Some((title, owner)) = found else { return Ok(None) };
+        let turns = self.turns_until(id, i64::MAX).await?;
+        Ok(Some((Thread { id: id.to_owned().into(), title, turns, ..Thread::default() }, owner)))
+    }
+
+    pub async fn project_of(&self, user: &User, id: &str) -> Stored<Option<CollectionId>> {
+        let select = query_scalar("SELECT project FROM threads WHERE id = $1 AND owner = $2 AND project IS NOT NULL");
+        let found: Option<String> = select.bind(id).bind(&*user.id).fetch_optional(&self.pool).await?;
+        Ok(found.map(Into::into))
     }
 
     /// False, here and below, if the user has no such thread.
@@ -71,6 +62,25 @@ impl Store {
         let update = query("UPDATE threads SET title = $3, words = $4 WHERE id = $1 AND owner = $2");
         let update = update.bind(id).bind(&*user.id).bind(title).bind(searchable(title));
         Ok(update.execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    pub async fn pin(&self, user: &User, id: &str, is_pinned: bool) -> Stored<bool> {
+        let update = query("UPDATE threads SET pinned = $3 WHERE id = $1 AND owner = $2");
+        Ok(update.bind(id).bind(&*user.id).bind(i64::from(is_pinned)).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    pub async fn move_thread(&self, user: &User, id: &str, project: Option<&str>) -> Stored<bool> {
+        let update = query("UPDATE threads SET project = $3 WHERE id = $1 AND owner = $2");
+        Ok(update.bind(id).bind(&*user.id).bind(project).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// The thread's owner may, and so may the project's.
+    pub async fn take_out(&self, user: &User, project: &str, id: &str) -> Stored<bool> {
+        let update = query(
+            "UPDATE threads SET project = NULL WHERE id = $1 AND project = $3 \
+             AND (owner = $2 OR EXISTS (SELECT 1 FROM collections WHERE id = $3 AND owner = $2))",
+        );
+        Ok(update.bind(id).bind(&*user.id).bind(project).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// A title that nobody chose follows its question.
@@ -121,18 +131,4 @@ impl Store {
         query(delete).bind(count).execute(&self.pool).await?;
         Ok(())
     }
-}
-
-/// For `LIKE`, each with whether it is for the text as it was typed rather than for its folded words.
-fn patterns(search: &str) -> Vec<(bool, String)> {
-    let folded = searchable(search);
-    let words = folded.split_whitespace().take(SEARCHED_WORDS).map(|word| match word {
-        _ if word.starts_with(text::is_unspaced) => format!("%{word}%"),
-        _ if word.chars().count() >= STEM_CHARS && !word.ends_with(char::is_numeric) => format!("% {word}%"),
-        _ => format!("% {word} %"),
-    });
-    // Folding drops the signs that tell C++ from C#.
-    let signed = search.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '+' | '#')));
-    let signed = signed.filter(|word| word.ends_with(['+', '#'])).take(SEARCHED_WORDS);
-    words.map(|word| (false, word)).chain(signed.map(|word| (true, format!("%{}%", word.to_lowercase())))).collect()
 }

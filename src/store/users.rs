@@ -13,7 +13,7 @@ type Row = (String, String, Option<String>, i64, i64);
 
 const ACCOUNTS: &str = "SELECT u.id, u.name, u.password, u.admin, u.disabled FROM users u";
 const END_SESSIONS: &str = "DELETE FROM credentials WHERE member = $1 AND name IS NULL";
-const OWNED: [&str; 6] = ["threads", "collections", "instructions", "saved_sets", "spending", "feeds"];
+const OWNED: [&str; 5] = ["threads", "collections", "preferences", "spending", "feeds"];
 
 /// A secret has 244 random bits, so a plain hash is as good as a slow one.
 fn hashed(secret: &str) -> String {
@@ -137,9 +137,7 @@ impl Store {
     /// What was stored before there was sign-in. Where both have a setting, the administrator's own stays.
     pub async fn give_unowned_to_first_admin(&self) -> Stored<()> {
         let Some(admin) = self.first_admin().await? else { return Ok(()) };
-        for (table, same) in
-            OWNED.into_iter().zip(["id = t.id", "id = t.id", "1 = 1", "name = t.name", "day = t.day", "1 = 1"])
-        {
+        for (table, same) in OWNED.into_iter().zip(["id = t.id", "id = t.id", "1 = 1", "day = t.day", "1 = 1"]) {
             let update = format!(
                 "UPDATE {table} AS t SET owner = $1 WHERE owner = $2 AND NOT EXISTS (SELECT 1 FROM {table} WHERE owner = $1 AND {same})"
             );
@@ -157,8 +155,7 @@ impl Store {
         let batch = "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE owner = $1 LIMIT 100)";
         while query(batch).bind(&*user.id).execute(&self.pool).await?.rows_affected() > 0 {}
         for delete in [
-            "DELETE FROM instructions WHERE owner = $1",
-            "DELETE FROM saved_sets WHERE owner = $1",
+            "DELETE FROM preferences WHERE owner = $1",
             "DELETE FROM feeds WHERE owner = $1",
             "DELETE FROM credentials WHERE member = $1 AND name IS NOT NULL",
         ] {

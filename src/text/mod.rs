@@ -8,6 +8,7 @@ pub mod markdown;
 pub mod negation;
 pub mod quoting;
 pub mod sentences;
+pub mod sought;
 pub mod terms;
 pub mod tokens;
 

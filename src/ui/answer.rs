@@ -4,6 +4,8 @@ use leptos::prelude::*;
 
 use crate::domain::{Origin, Progress, Source, Step, StepState};
 
+const GLIMPSE_CHARS: usize = 220;
+
 pub fn byline(source: &Source) -> String {
     let snippet = (source.origin == Origin::Snippet).then(|| "search snippet".to_owned());
     let copies = (!source.copies.is_empty()).then(|| format!("also on {} more", source.copies.len()));
@@ -50,11 +52,14 @@ pub fn plan(steps: &[Step]) -> AnyView {
 pub fn source_cards(sources: &[Source]) -> AnyView {
     let cards = sources.iter().map(|source| {
         let link = source.passages.first().map_or(&source.url, |passage| &passage.link).clone();
+        let glimpse: String =
+            source.passages.first().iter().flat_map(|it| it.text.chars()).take(GLIMPSE_CHARS).collect();
         view! {
             <li>
                 <a href=link target="_blank" rel="noopener noreferrer">
-                    <span class="title" dir="auto">{source.title.clone()}</span>
-                    <span class="byline"><span class="number">{source.n}</span><span>{byline(source)}</span></span>
+                    <span class="title" dir="auto"><span class="number">{source.n}</span>{source.title.clone()}</span>
+                    <span class="byline">{byline(source)}</span>
+                    <span class="glimpse" dir="auto" aria-hidden="true">{glimpse}</span>
                 </a>
             </li>
         }

@@ -19,21 +19,38 @@ fn nested(answer: &Answer, segments: &[Segment], depth: usize) -> Vec<AnyView> {
             Some(Block { tag: "ol", start, .. }) => {
                 view! { <ol start=*start dir="auto">{nested(answer, segments, depth + 1)}</ol> }.into_any()
             }
+            Some(Block { tag: "h2", .. }) => {
+                view! { <h2 id=heading_id(answer, &segments[0]) dir="auto">{nested(answer, segments, depth + 1)}</h2> }
+                    .into_any()
+            }
+            Some(Block { tag: "h3", .. }) => {
+                view! { <h3 id=heading_id(answer, &segments[0]) dir="auto">{nested(answer, segments, depth + 1)}</h3> }
+                    .into_any()
+            }
             Some(block) => element(block.tag, nested(answer, segments, depth + 1).into_any()),
             None => segment(answer, &segments[0]),
         })
         .collect()
 }
 
+/// `first` is the heading's first segment.
+pub fn heading_id(answer: &Answer, first: &Segment) -> String {
+    format!("{}-{}", answer.id, first.sentence)
+}
+
+pub fn table_copier() -> AnyView {
+    view! { <button class="quiet scripted" data-copy-table>"Copy table"</button> }.into_any()
+}
+
 /// Each tag has a view type of its own, which is how an update in place knows to replace an element.
 fn element(tag: &str, inner: AnyView) -> AnyView {
     match tag {
-        "h2" => view! { <h2 dir="auto">{inner}</h2> }.into_any(),
-        "h3" => view! { <h3 dir="auto">{inner}</h3> }.into_any(),
         "header" => view! { <header dir="auto">{inner}</header> }.into_any(),
         "blockquote" => view! { <blockquote dir="auto">{inner}</blockquote> }.into_any(),
         "ul" => view! { <ul dir="auto">{inner}</ul> }.into_any(),
-        "table" => view! { <table dir="auto" tabindex="0">{inner}</table> }.into_any(),
+        "table" => {
+            view! { <div class="table"><table dir="auto" tabindex="0">{inner}</table>{table_copier()}</div> }.into_any()
+        }
         "pre" => view! { <pre>{inner}</pre> }.into_any(),
         "li" => view! { <li>{inner}</li> }.into_any(),
         "tr" => view! { <tr>{inner}</tr> }.into_any(),

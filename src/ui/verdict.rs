@@ -37,7 +37,7 @@ impl<'a> Mark<'a> {
         let doubt = dispute(answer, sentence).unwrap_or_else(|| {
             let label = if self.word == "contradicted" { "From " } else { "Closest passage: " };
             let closest = self.closest.map(|quote| quotation(answer, label, quote));
-            view! { <b>{self.reason.cloned()}</b>{closest} }.into_any()
+            view! { <span class="byline verdict">{answer.word_for(self.word)}</span><b>{self.reason.cloned()}</b>{closest} }.into_any()
         });
         // The style sheet shows it once the form is there, which is for the owner of a finished answer.
         let repair = (self.word != UNCHECKED && sentence.verdict.is_flag()).then(|| {

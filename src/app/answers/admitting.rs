@@ -14,7 +14,10 @@ use crate::{
         input,
     },
     config::Settings,
-    domain::{Answer, AnswerId, Event, Id, Kind, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId, User},
+    domain::{
+        Answer, AnswerId, Collection, Event, Id, Kind, Mode, Notice, NoticeCode, Question, Scope, Status, ThreadId,
+        User,
+    },
     pipeline::{Background, Listener, Repair, Uploaded},
     store::{self, Interruption, Opening},
 };
@@ -25,8 +28,10 @@ const BUSY: Refused = Refused::Busy("answering as many questions");
 #[derive(Clone, Default)]
 pub struct Ask {
     pub question: Question,
-    /// The name of a saved set to add to the question's controls.
+    /// The name of a project whose filters alone are added to the question's controls.
     pub set: Option<String>,
+    /// The name or id of the project that a new thread is in.
+    pub project: Option<String>,
     pub place: Place,
     /// To attach to the thread. For an audit, they are the draft.
     pub files: Vec<Upload>,
@@ -101,6 +106,7 @@ impl Answers {
         let Ask {
             mut question,
             set,
+            project,
             place,
             mut files,
             earlier,
@@ -110,9 +116,21 @@ impl Answers {
             repair,
             is_unseen,
         } = ask;
+        let (is_new_thread, is_kept, is_private) =
+            (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere, place.is_private());
+        let (thread, replaced) = match place {
+            Place::NewThread | Place::Private | Place::Nowhere => (ThreadId::new(&store::new_id(), is_private), None),
+            Place::After(thread) => (thread, None),
+            Place::InsteadOf(id) => {
+                self.threads.turn(user, &id).await.map(|turn| (turn.answer.thread.clone(), Some(turn)))?
+            }
+        };
+        let project = self.project_for(user, project.as_deref(), Some(&thread).filter(|_| !is_new_thread)).await?;
+        question = question.into_chosen();
         if let Some(name) = set {
-            question.scope.add(self.preferences.saved_set(user, &name).await?);
+            question.scope.add(self.collections.saved_set(user, &name).await?);
         }
+        question = question.asked_in(project.as_ref());
         if question.mode == Mode::Audit {
             for file in std::mem::take(&mut files) {
                 question.text = format!("{}\n\n{}", question.text, self.draft_in(user, &file).await?);
@@ -134,7 +152,6 @@ impl Answers {
             Mode::Research | Mode::Audit => &self.research_permits,
         };
         let permit = permits.clone().try_acquire_owned().map_err(|_| BUSY)?;
-        let is_private = place.is_private();
         let files = self.collections.parse(user, files, Purpose::Attachment).await?;
         let mut unread: Vec<String> = files
             .iter()
@@ -146,19 +163,11 @@ impl Answers {
         unread.extend(files.iter().filter_map(|file| {
             Some(format!("Only a model that takes pictures can use {}: {}.", file.path, file.caution.as_ref()?))
         }));
-        let (is_new_thread, is_kept) =
-            (!matches!(place, Place::After(_) | Place::InsteadOf(_)), place != Place::Nowhere);
-        let (thread, replaced) = match place {
-            Place::NewThread => (ThreadId::new(&store::new_id(), false), None),
-            Place::Private | Place::Nowhere => (ThreadId::new(&store::new_id(), true), None),
-            Place::After(thread) => (thread, None),
-            Place::InsteadOf(id) => {
-                self.threads.turn(user, &id).await.map(|turn| (turn.answer.thread.clone(), Some(turn)))?
-            }
-        };
         let position = replaced.as_ref().map(|turn| turn.position);
         let (id, store) = (AnswerId::new(&store::new_id(), is_private), self.stores.of(&thread).await?);
-        let instructions = format!("{}\n{instructions}", self.preferences.instructions(user).await?).trim().to_owned();
+        let standing = self.preferences.of(user).await?.instructions;
+        let instructions = [&*standing, project.as_ref().map_or("", |it| &it.instructions), instructions.trim()];
+        let instructions = instructions.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n");
         let paths = files.iter().map(|file| file.path.clone()).collect();
         let uploaded = Uploaded { paths, is_asked_again: replaced.is_some() };
         let mut background = Background { instructions, uploaded, is_search, ..Background::default() };
@@ -178,7 +187,8 @@ impl Answers {
             self.recall(user, (&thread, position.unwrap_or(i64::MAX)), &mut question, &mut background).await?;
         }
         let charge = self.quotas.admit(user, self.pipeline.providers().chat_for(&question).is_some()).await?;
-        let opening = Opening { id: &id, thread: &thread, is_new_thread, position, question: &question };
+        let project = project.as_ref().map(|project| &*project.id);
+        let opening = Opening { id: &id, thread: &thread, is_new_thread, project, position, question: &question };
         if let refusal @ (Ok(false) | Err(_)) = store.begin(user, opening).await {
             let _ = self.quotas.settle(charge, Status::Failed, 0).await;
             return Err(refusal.err().map_or(Refused::NotFound("thread"), Refused::from));
@@ -208,6 +218,25 @@ impl Answers {
         let admitted = Admitted { user: user.clone(), question, background, charge, permit };
         tokio::spawn(self.clone().answer(run.clone(), admitted).in_current_span());
         Ok(run)
+    }
+
+    /// A thread that has begun has its own.
+    async fn project_for(
+        &self,
+        user: &User,
+        named: Option<&str>,
+        thread: Option<&ThreadId>,
+    ) -> Result<Option<Collection>, Refused> {
+        let named = match named {
+            Some(name) => Some(self.collections.project_named(user, name).await?),
+            None => None,
+        };
+        let Some(thread) = thread else { return Ok(named) };
+        let own = self.collections.project_of(user, thread).await?;
+        if named.is_some_and(|named| own.as_ref().is_none_or(|own| own.id != named.id)) {
+            return Err(Refused::invalid("invalid_request", "The thread is not in that project. Move it there first."));
+        }
+        Ok(own)
     }
 
     async fn draft_in(&self, user: &User, Upload { name, bytes }: &Upload) -> Result<String, Refused> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Answers, Ask, Place, admitting::MAX_ANSWERS_IN_THREAD};
 use crate::{
     app::Refused,
-    domain::{Answer, AnswerId, Document, Id, Question, Status, ThreadId, User},
+    domain::{Answer, AnswerId, Collection, Document, Id, Question, Status, ThreadId, User},
     store::{self, Opening},
 };
 
@@ -23,8 +23,11 @@ impl Answers {
         self: &Arc<Self>,
         user: &User,
         question: Question,
+        project: Option<&Collection>,
     ) -> Result<(Answer, Vec<Arc<Document>>), Refused> {
-        let run = self.ask(user, Ask { question, place: Place::Nowhere, is_unseen: true, ..Ask::default() }).await?;
+        let project = project.map(|project| project.id.to_string());
+        let ask = Ask { question, project, place: Place::Nowhere, is_unseen: true, ..Ask::default() };
+        let run = self.ask(user, ask).await?;
         let _hang_up = run.stop_on_drop();
         let answer = run.finished().await;
         if self.is_draining() && answer.status != Status::Answered {
@@ -47,7 +50,10 @@ impl Answers {
             return Err(Refused::invalid("thread_full", "Its thread is full. Ask the question anew, and watch that."));
         }
         store.keep_pages(thread, pages).await?;
-        if !store.begin(user, Opening { id: &id, thread, is_new_thread: false, position: None, question }).await? {
+        if !store
+            .begin(user, Opening { id: &id, thread, is_new_thread: false, project: None, position: None, question })
+            .await?
+        {
             return Err(Refused::NotFound("thread"));
         }
         store.finish(&Answer { id: id.clone(), thread: thread.clone(), ..answer }).await?;

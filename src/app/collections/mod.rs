@@ -1,7 +1,8 @@
-//! Making, changing and sharing collections.
+//! Making, changing and sharing collections, which people know as projects.
 
 mod reading;
 mod searchable;
+mod sets;
 mod uploads;
 
 use std::{path::Path, sync::Arc};
@@ -14,19 +15,22 @@ pub use uploads::{Upload, Uploaded};
 use super::{Accounts, Indexer, Parts, Quotas, Refused, Stores, accounts::folded_name, input};
 use crate::{
     config::Settings,
-    domain::{Collection, CollectionId, DocumentSummary, Scope, Totals, User, links},
+    domain::{Collection, CollectionId, DocumentSummary, Scope, ThreadId, Totals, User, links},
     pipeline::Pipeline,
     store, text,
 };
 
-const MAX_COLLECTIONS: usize = 200;
+const MAX_COLLECTIONS: usize = 300;
 const MAX_GRANTS: usize = 200;
 
+/// What is left out stays as it is, or as it starts.
 #[derive(Default)]
-pub struct NewCollection {
-    pub name: String,
-    pub folder: Option<String>,
-    pub local_only: bool,
+pub struct Changes {
+    pub name: Option<String>,
+    pub instructions: Option<String>,
+    pub filters: Option<Scope>,
+    pub local_only: Option<bool>,
+    pub apart: Option<bool>,
 }
 
 pub struct Collections {
@@ -71,35 +75,64 @@ impl Collections {
         Ok(self.stores.of(id).await?.documents(id, skip, count).await?)
     }
 
-    pub async fn list(&self, user: &User) -> Result<Vec<Collection>, Refused> {
+    /// All that the user may ask in.
+    pub async fn projects(&self, user: &User) -> Result<Vec<Collection>, Refused> {
         let mut collections = self.stores.main.collections(user, "").await?;
         collections.retain(|collection| self.indexer.is_in_use(collection));
         Ok(collections)
     }
 
+    /// Those of them that can be searched.
+    pub async fn list(&self, user: &User) -> Result<Vec<Collection>, Refused> {
+        Ok(self.projects(user).await?.into_iter().filter(Collection::is_searchable).collect())
+    }
+
+    /// None also if the thread's project is no longer shared with the user.
+    pub async fn project_of(&self, user: &User, thread: &ThreadId) -> Result<Option<Collection>, Refused> {
+        let Some(id) = self.stores.of(thread).await?.project_of(user, thread).await? else { return Ok(None) };
+        Ok(self.stores.main.collection(user, &id).await?.filter(|project| self.indexer.is_in_use(project)))
+    }
+
     /// One that the user may search.
     pub async fn get(&self, user: &User, id: &CollectionId) -> Result<Collection, Refused> {
         let found = self.stores.of(id).await?.collection(user, id).await?;
-        found.filter(|collection| self.indexer.is_in_use(collection)).ok_or(Refused::NotFound("collection"))
+        found.filter(|collection| self.indexer.is_in_use(collection)).ok_or(Refused::NotFound("project"))
     }
 
+    /// Of two with one name, the one that can be searched.
     pub async fn named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        let is_it =
-            |each: &Collection| *each.id == *name_or_id || each.name.to_lowercase() == name_or_id.to_lowercase();
-        let mut found: Vec<Collection> = self.list(user).await?.into_iter().filter(is_it).collect();
-        // The user's own comes before another's of the same name.
+        self.named_among(user, name_or_id, Collection::is_searchable).await
+    }
+
+    /// Of two with one name, the user's own.
+    pub async fn project_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
+        self.named_among(user, name_or_id, |each| each.owner == user.id).await
+    }
+
+    async fn named_among(
+        &self,
+        user: &User,
+        name_or_id: &str,
+        is_preferred: impl Fn(&Collection) -> bool,
+    ) -> Result<Collection, Refused> {
+        let name = text::one_line(&input::typed(name_or_id)).to_lowercase();
+        let is_it = |each: &Collection| *each.id == name || each.name.to_lowercase() == name;
+        let mut found: Vec<Collection> = self.projects(user).await?.into_iter().filter(is_it).collect();
+        if found.iter().any(&is_preferred) {
+            found.retain(is_preferred);
+        }
         found.sort_by_key(|each| each.owner != user.id);
         if found.len() > 1 && found[0].owner != user.id {
-            return Err(Refused::invalid("unknown_collection", "Several collections have that name. Give its id."));
+            return Err(Refused::invalid("unknown_collection", "Several projects have that name. Give its id."));
         }
-        found.into_iter().next().ok_or(Refused::NotFound("collection"))
+        found.into_iter().next().ok_or(Refused::NotFound("project"))
     }
 
     /// One that the user may change.
     async fn own_collection(&self, user: &User, id: &CollectionId) -> Result<Collection, Refused> {
         let collection = self.get(user, id).await?;
         if collection.owner != user.id {
-            return Err(Refused::Forbidden("Only this collection's owner can change it. Ask them."));
+            return Err(Refused::Forbidden("Only this project's owner can change it. Ask them."));
         }
         Ok(collection)
     }
@@ -109,27 +142,46 @@ impl Collections {
         if collection.folder.is_some() {
             return Err(Refused::invalid(
                 "folder_collection",
-                "This collection mirrors a folder. Change the files there.",
+                "This project mirrors a folder. Change the files there.",
             ));
         }
         Ok(collection)
     }
 
-    async fn free_name(&self, user: &User, name: &str, id: &str) -> Result<String, Refused> {
-        let name = input::name(name)?;
-        if self.named(user, &name).await.is_ok_and(|other| *other.id != *id && other.owner == user.id) {
-            return Err(Refused::invalid("name_taken", "You have a collection of that name. Choose another."));
+    async fn changed(&self, user: &User, old: &Collection, changes: Changes) -> Result<Collection, Refused> {
+        let mut new = Collection {
+            name: input::name(changes.name.as_ref().unwrap_or(&old.name))?,
+            instructions: input::instructions(changes.instructions.as_ref().unwrap_or(&old.instructions))?,
+            local_only: changes.local_only.unwrap_or(old.local_only),
+            apart: changes.apart.unwrap_or(old.apart),
+            ..old.clone()
+        };
+        if let Some(filters) = changes.filters {
+            new.filters = input::scope(filters)?;
+            self.resolve(user, &mut new.filters).await?;
         }
-        Ok(name)
+        // Programs may give one name to both a collection and a saved set.
+        let is_rival =
+            |other: &Collection| other.owner == user.id && other.id != new.id && (new.apart || other.is_searchable());
+        let is_taken = |other: &Collection| is_rival(other) && other.name.to_lowercase() == new.name.to_lowercase();
+        if new.name != old.name && self.projects(user).await?.iter().any(is_taken) {
+            return Err(Refused::invalid("name_taken", "You have a project of that name. Choose another."));
+        }
+        Ok(new)
     }
 
-    pub async fn add(&self, user: &User, new: NewCollection) -> Result<Collection, Refused> {
-        let name = self.free_name(user, &new.name, "").await?;
-        if self.list(user).await?.iter().filter(|each| each.owner == user.id).count() >= MAX_COLLECTIONS {
-            let message = format!("You can have at most {MAX_COLLECTIONS} collections. Delete one first.");
+    async fn blank(&self, user: &User) -> Result<Collection, Refused> {
+        if self.projects(user).await?.iter().filter(|each| each.owner == user.id).count() >= MAX_COLLECTIONS {
+            let message = format!("You can have at most {MAX_COLLECTIONS} projects. Delete one first.");
             return Err(Refused::invalid("too_many_collections", message));
         }
-        let folder = match new.folder.as_deref().map(str::trim).filter(|folder| !folder.is_empty()) {
+        Ok(Collection { id: store::new_id().into(), owner: user.id.clone(), ..Collection::default() })
+    }
+
+    /// With a `folder` it mirrors that, and takes no uploads.
+    pub async fn add(&self, user: &User, changes: Changes, folder: Option<&str>) -> Result<Collection, Refused> {
+        let collection = self.changed(user, &self.blank(user).await?, changes).await?;
+        let folder = match folder.map(str::trim).filter(|folder| !folder.is_empty()) {
             Some(_) if !user.is_admin => {
                 return Err(Refused::Forbidden(
                     "Only an administrator can point at a folder. Upload the files instead.",
@@ -141,40 +193,22 @@ impl Collections {
             ),
             None => None,
         };
-        let collection = Collection {
-            id: store::new_id().into(),
-            owner: user.id.clone(),
-            name,
-            folder,
-            local_only: new.local_only,
-            ..Collection::default()
-        };
+        let collection = Collection { folder, ..collection };
         self.stores.main.add_collection(&collection).await?;
         Ok(collection)
     }
 
-    pub async fn change(
-        &self,
-        user: &User,
-        id: &CollectionId,
-        name: Option<&str>,
-        local_only: Option<bool>,
-    ) -> Result<Collection, Refused> {
-        let old = self.own_collection(user, id).await?;
-        let name = match name.filter(|name| *name != old.name) {
-            Some(name) => self.free_name(user, name, id).await?,
-            None => old.name.clone(),
-        };
-        let local_only = local_only.unwrap_or(old.local_only);
-        self.stores.of(id).await?.change_collection(id, &name, local_only).await?;
-        Ok(Collection { name, local_only, ..old })
+    pub async fn change(&self, user: &User, id: &CollectionId, changes: Changes) -> Result<Collection, Refused> {
+        let changed = self.changed(user, &self.own_collection(user, id).await?, changes).await?;
+        self.stores.of(id).await?.change_collection(&changed).await?;
+        Ok(changed)
     }
 
     /// Replaces the list of who else may search it. Each is `everyone`, `group:NAME`, or a user's name.
     pub async fn share(&self, user: &User, id: &CollectionId, with: &[String]) -> Result<(), Refused> {
         if self.own_collection(user, id).await?.thread.is_some() || with.len() > MAX_GRANTS {
             let message = format!(
-                "A thread's files cannot be shared, and a collection with at most {MAX_GRANTS} names. Use a group."
+                "A thread's files cannot be shared, and a project with at most {MAX_GRANTS} names. Use a group."
             );
             return Err(Refused::invalid("invalid_request", message));
         }
@@ -211,7 +245,7 @@ impl Collections {
         if self.own_collection(user, id).await?.is_from_setting() {
             return Err(Refused::invalid(
                 "folder_collection",
-                "IBID_DOCS names this collection. Unset it, and restart ibid.",
+                "IBID_DOCS names this project. Unset it, and restart ibid.",
             ));
         }
         let store = self.stores.of(id).await?;

@@ -26,7 +26,7 @@ impl Collections {
         // Someone who attaches a file to this very question wants it read.
         let wants_attachments = has_attachments && (with_files || scope.within != Within::Web);
         if has_attachments && !wants_attachments {
-            let message = "The attached files were not read, because this question is for the web only. Choose web and documents to use them.";
+            let message = "The attached files were not read, because this question is for the web only. Choose With files to use them.";
             notices.push(Notice::new(NoticeCode::AttachmentsUnread, message));
         }
         // Someone who names sites wants those sites only.
@@ -34,13 +34,20 @@ impl Collections {
             scope.within == Within::Documents || (scope.within == Within::Both && scope.include_domains.is_empty());
         let is_wanted = |each: &Collection| match &scope.collections[..] {
             _ if each.thread.is_some() => wants_attachments,
-            [] => wants_all,
-            named => named.iter().any(|id| **id == *each.id) && scope.within != Within::Web,
+            [] => match &question.project {
+                Some(project) => project.id == each.id && scope.within != Within::Web,
+                None => wants_all && !each.apart,
+            },
+            // A project's filters may name others' files besides its own.
+            named => {
+                let own = question.project.iter().filter(|it| it.chosen.collections.is_empty()).map(|it| &*it.id);
+                named.iter().map(String::as_str).chain(own).any(|id| *id == *each.id) && scope.within != Within::Web
+            }
         };
         let private = if self.stores.is_in_memory(thread) { Some(self.stores.of(thread).await?) } else { None };
         for store in [Some(&self.stores.main), private].into_iter().flatten() {
             let mut collections = store.collections(user, thread).await?;
-            collections.retain(|each| self.indexer.is_in_use(each) && is_wanted(each));
+            collections.retain(|each| self.indexer.is_in_use(each) && each.is_searchable() && is_wanted(each));
             shelves.push(Shelf { store: store.clone(), collections });
         }
         let all = || shelves.iter().flat_map(|shelf| &shelf.collections);

@@ -86,7 +86,9 @@ impl Watches {
         no_longer.retain(|sentence| sentence.state == Standing::Changed);
         let mut question = claim.question.clone().rebased(&self.settings.server.base_path);
         question.model = question.model.map(|reference| self.name_of(&reference));
-        let (answer, pages) = self.answers.ask_unseen(user, question.clone()).await?;
+        let project = self.collections.project_of(user, &watch.thread).await?;
+        let (answer, pages) = self.answers.ask_unseen(user, question.clone(), project.as_ref()).await?;
+        let question = question.asked_in(project.as_ref());
         if let Some(problem) = &answer.error {
             return Err(Refused::invalid("watch_failed", &problem.message));
         }

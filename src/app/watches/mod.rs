@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 
-use super::{Accounts, Answers, Parts, Quotas, Rechecks, Refused, Threads};
+use super::{Accounts, Answers, Collections, Parts, Quotas, Rechecks, Refused, Threads};
 use crate::{
     config::Settings,
     domain::{AnswerId, Kind, Period, Question, User, Watch},
@@ -21,6 +21,7 @@ pub struct Watches {
     quotas: Arc<Quotas>,
     accounts: Arc<Accounts>,
     answers: Arc<Answers>,
+    collections: Arc<Collections>,
     threads: Arc<Threads>,
     rechecks: Arc<Rechecks>,
     /// Someone has made one due.
@@ -36,6 +37,7 @@ impl Watches {
         parts: &Parts,
         accounts: &Arc<Accounts>,
         answers: &Arc<Answers>,
+        collections: &Arc<Collections>,
         threads: &Arc<Threads>,
         rechecks: &Arc<Rechecks>,
     ) -> Self {
@@ -48,6 +50,7 @@ impl Watches {
             store: stores.main.clone(),
             quotas,
             accounts,
+            collections: collections.clone(),
             answers,
             threads,
             rechecks,

@@ -1,4 +1,4 @@
-//! A thread as a Word document, with a footnote for each citation and a bibliography.
+//! A thread or a project as a Word document, with a footnote for each citation and a bibliography.
 
 mod package;
 
@@ -12,7 +12,7 @@ use super::{
     xml::escaped,
 };
 use crate::{
-    domain::{Answer, Kind, Source, Thread, formula},
+    domain::{Answer, Kind, Thread, formula},
     text,
 };
 
@@ -49,21 +49,23 @@ pub fn document(thread: &Thread) -> Vec<u8> {
         }
         writer.answer(answer, usize::from(!is_alone));
     }
-    let mut entries: Vec<(String, &Source)> =
-        bibliography::cited(thread).map(|source| (bibliography::entry(source), source)).collect();
-    entries.sort_by_key(|(entry, _)| entry.to_lowercase());
-    if !entries.is_empty() {
-        writer.paragraph("Heading1", &run("Bibliography", ""));
+    writer.finish(std::slice::from_ref(thread))
+}
+
+pub fn project(name: &str, threads: &[Thread]) -> Vec<u8> {
+    let mut writer = Writer::default();
+    writer.paragraph("Title", &run(name, ""));
+    for thread in threads {
+        writer.paragraph("Heading1", &run(&thread.title, ""));
+        for answer in thread.answers() {
+            let has_heading = !super::is_titled_by(thread, answer);
+            if has_heading {
+                writer.paragraph("Heading2", &run(&text::one_line(answer.heading()), ""));
+            }
+            writer.answer(answer, 1 + usize::from(has_heading));
+        }
     }
-    for (entry, source) in entries {
-        let address = source.reference.doi.as_ref().map_or(source.url.clone(), |doi| format!("https://doi.org/{doi}"));
-        let read = format!(" Read on {}.", text::first_chars(&source.fetched, 10));
-        writer.paragraph(
-            "Bibliography",
-            &[run(&format!("{entry} "), ""), link(&address, &address), run(&read, "")].concat(),
-        );
-    }
-    package::docx(&writer.body, &writer.footnotes.concat(), &writer.lists).expect("writing to memory does not fail")
+    writer.finish(threads)
 }
 
 fn run(text: &str, look: &str) -> String {
@@ -84,6 +86,18 @@ fn link(address: &str, text: &str) -> String {
 }
 
 impl Writer {
+    fn finish(mut self, threads: &[Thread]) -> Vec<u8> {
+        let entries = bibliography::entries(threads);
+        if !entries.is_empty() {
+            self.paragraph("Heading1", &run("Bibliography", ""));
+        }
+        for (entry, address, day) in entries {
+            let runs = [run(&format!("{entry} "), ""), link(&address, &address), run(&format!(" Read on {day}."), "")];
+            self.paragraph("Bibliography", &runs.concat());
+        }
+        package::docx(&self.body, &self.footnotes.concat(), &self.lists).expect("writing to memory does not fail")
+    }
+
     fn paragraph(&mut self, style: &str, runs: &str) {
         let _ = write!(self.body, r#"<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{runs}</w:p>"#);
     }

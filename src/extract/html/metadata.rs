@@ -80,6 +80,11 @@ pub fn read(html: &Html) -> Described {
                 .or_else(|| tag(&["citation_journal_title", "application-name"])),
             published: written_dates.iter().find_map(|date| dates::parse(date)),
             reference: Reference { issued: written_dates.iter().find_map(|date| dates::partial(date)), ..reference },
+            image: ["og:image", "twitter:image"]
+                .iter()
+                .filter_map(|name| tags.get(*name))
+                .find(|address| super::picture::is_shown(html, address))
+                .cloned(),
         },
         description: tag(&["description", "og:description"]).unwrap_or_default(),
         types: types.collect::<String>().to_lowercase(),

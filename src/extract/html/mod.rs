@@ -10,6 +10,7 @@ mod maths;
 mod metadata;
 mod nodes;
 mod outline;
+mod picture;
 mod select;
 mod shell;
 mod shifted;

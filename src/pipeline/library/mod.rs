@@ -15,7 +15,7 @@ use crate::{
     config::FetchSettings,
     domain::{Document, Hit, Page, TextForm},
     extract::{self, ExtractError, Extractor, Label},
-    fetch::{Browser, BrowserError, Download, FetchError, Fetcher, Freshness, Icon, Icons},
+    fetch::{Browser, BrowserError, Download, FetchError, Fetcher, Freshness, Image, Images},
 };
 
 /// Pages in flight for all questions together, late ones included.
@@ -82,7 +82,7 @@ impl Read {
 
 pub struct Library {
     fetcher: Fetcher,
-    icons: Icons,
+    images: Images,
     extractor: Extractor,
     pub scanner: Option<Scanner>,
     pub browser: Option<Browser>,
@@ -98,7 +98,7 @@ impl Library {
         let weigh = |_: &Url, (read, _): &(Read, Freshness)| read.document.bytes().try_into().unwrap_or(u32::MAX);
         Ok(Self {
             fetcher: Fetcher::new(settings)?,
-            icons: Icons::default(),
+            images: Images::default(),
             extractor: Extractor::new(settings.parse_timeout),
             scanner: Scanner::new(settings),
             browser: settings.browser.as_ref().map(|name| Browser::new(name.clone(), settings.browser_timeout)),
@@ -128,8 +128,12 @@ impl Library {
     }
 
     /// The icon of the site that a page is on, if it has one that a browser can show safely.
-    pub async fn icon(&self, page: &Url) -> Option<Icon> {
-        self.icons.of(&self.fetcher, page).await
+    pub async fn icon(&self, page: &Url) -> Option<Image> {
+        self.images.icon(&self.fetcher, page).await
+    }
+
+    pub async fn picture(&self, url: Url) -> Option<Image> {
+        self.images.picture(&self.fetcher, url).await
     }
 
     pub fn is_parsing(&self, url: &Url) -> bool {

@@ -194,6 +194,6 @@ impl Asking<'_> {
         let (own, path) = (document.page.metadata.clone(), place.path.clone());
         let title = if own.title.is_empty() { path.clone() } else { own.title };
         let url = links::document_url(&self.pipeline.base_path, &place.collection, &path);
-        Evidence::new(url, Origin::Document, Metadata { title, site: Some(path), ..own }, document)
+        Evidence::new(url, Origin::Document, Metadata { title, site: Some(path), image: None, ..own }, document)
     }
 }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::{
-    domain::{Event, Evidence, Hit, Page, Problem, Progress, Search, Source, Within},
+    domain::{Event, Evidence, Hit, Page, Problem, Progress, Search, Source, Video, Within},
     net::DomainFilter,
     pipeline::{Aim, Asking},
     search::{Outcome, Query, Untried},
@@ -93,7 +93,7 @@ impl Asking<'_> {
         }
         if !self.wants_the_web() && self.shelves.is_empty() && named.is_empty() {
             let advice = match self.question.scope.within {
-                Within::Documents => "Add documents under Documents, or search the web.",
+                Within::Documents => "Add files to a project and ask in it, or search the web.",
                 _ => "Add a provider in Setup, set IBID_SEARCH or IBID_DOCS, or put a page's address in the question.",
             };
             return Err(Problem::new("no_search", format!("There is nowhere to search. {advice}")));
@@ -141,12 +141,15 @@ impl Asking<'_> {
         let mut found = Vec::new();
         for (provider, hits) in outcome.answers {
             let first = found.len();
-            found.extend(hits.iter().filter(|hit| operator.permits(&hit.url)).cloned());
+            let (videos, pages): (Vec<_>, Vec<_>) =
+                hits.iter().filter(|hit| operator.permits(&hit.url)).partition(|hit| hit.is_video);
+            found.extend(pages.into_iter().cloned());
             let sites = found[first..].iter().map(|hit| Hit::site(&hit.url)).collect();
             self.output.emit(Event::Searched(Search {
                 provider: provider.to_owned(),
                 query: query.words().to_owned(),
                 sites,
+                videos: videos.into_iter().map(video).collect(),
             }));
         }
         Leads { hits: found, untried: outcome.untried, ..Leads::default() }
@@ -167,7 +170,13 @@ impl Asking<'_> {
             provider: Search::DOCUMENTS.to_owned(),
             query: self.words.to_string(),
             sites,
+            videos: Vec::new(),
         }));
         Ok(found)
     }
+}
+
+fn video(hit: &Hit) -> Video {
+    let image = hit.image.as_ref().and_then(|image| Hit::picture_at(&hit.url, image));
+    Video { url: hit.url.to_string(), title: hit.title.clone(), site: Hit::site(&hit.url), image }
 }

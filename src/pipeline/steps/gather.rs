@@ -232,6 +232,7 @@ fn evidence(hit: &Hit, rank: usize, read: &Read, origin: Origin) -> Evidence {
         author: own.author.or_else(|| hit.author.clone()),
         published: own.published.or(hit.published),
         reference: own.reference.or(&hit.reference).or(&Reference::new([], None, doi.as_deref())),
+        image: own.image.as_ref().or(hit.image.as_ref()).and_then(|image| Hit::picture_at(&read.url, image)),
         // A page can claim any name, so readers are shown where it really is.
         site: Some(host),
     };

@@ -9,7 +9,7 @@ use crate::{
     config::{SafeSearch, Secret},
     domain::{Focus, Hit},
     net,
-    search::provider::{Provider, Query, Refusal, Reply, hit, without_markup},
+    search::provider::{Provider, Query, Refusal, Reply, hit, video, without_markup},
 };
 
 /// It refuses any other country or language, and spells some languages in its own way.
@@ -75,6 +75,8 @@ impl Provider for Brave {
             Focus::Web | Focus::Papers => &[],
         };
         let results = first.iter().chain(reply.list("/web/results")?);
+        let videos = reply.json["videos"]["results"].as_array().into_iter().flatten();
+        let videos = videos.filter_map(|it| video(&it["url"], &without_markup(&it["title"]), &it["thumbnail"]["src"]));
         Ok(results
             .filter_map(|result| {
                 hit(
@@ -84,6 +86,7 @@ impl Provider for Brave {
                     &result["page_age"],
                 )
             })
+            .chain(videos)
             .collect())
     }
 }

@@ -1,13 +1,14 @@
 //! SearXNG's JSON API, which searx has too.
 
 use reqwest::{Client, RequestBuilder};
+use serde_json::Value;
 use url::Url;
 
 use crate::{
     config::SafeSearch,
     domain::{Focus, Hit},
     net,
-    search::provider::{Provider, Query, Refusal, Reply, hit},
+    search::provider::{Provider, Query, Refusal, Reply, hit, video},
     text,
 };
 
@@ -71,10 +72,15 @@ impl Provider for Searxng {
                 are_all: has_an_engine_answered(reply).map_or(silent.len() > 1, |has| !has),
             });
         }
-        Ok(results
+        let pages = results
             .iter()
-            .filter_map(|result| hit(&result["url"], &result["title"], &result["content"], &result["publishedDate"]))
-            .collect())
+            .filter_map(|result| hit(&result["url"], &result["title"], &result["content"], &result["publishedDate"]));
+        let plays = |result: &&Value| {
+            result["template"] == "videos.html"
+                || result["iframe_src"].as_str().is_some_and(|player| !player.is_empty())
+        };
+        let videos = results.iter().filter(plays).filter_map(|it| video(&it["url"], &it["title"], &it["thumbnail"]));
+        Ok(pages.chain(videos).collect())
     }
 
     /// Engines that lack a time filter or the category are left out without a word.

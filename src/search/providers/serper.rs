@@ -8,7 +8,7 @@ use crate::{
     config::{SafeSearch, Secret},
     domain::{Focus, Hit},
     net::{self, DomainFilter},
-    search::provider::{Provider, Query, Refusal, Reply, hit},
+    search::provider::{Provider, Query, Refusal, Reply, hit, video},
 };
 
 pub struct Serper {
@@ -49,9 +49,11 @@ impl Provider for Serper {
             return Err(Refusal::Quota(None));
         }
         let results = reply.list(if query.focus == Focus::News { "/news" } else { "/organic" })?;
+        let videos = reply.json["videos"].as_array().into_iter().flatten();
         Ok(results
             .iter()
             .filter_map(|result| hit(&result["link"], &result["title"], &result["snippet"], &result["date"]))
+            .chain(videos.filter_map(|it| video(&it["link"], &it["title"], &it["imageUrl"])))
             .collect())
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 use reqwest::{Client, RequestBuilder};
 use serde_json::json;
 use url::Url;
@@ -22,6 +23,8 @@ const COUNTRIES: &str = "AR argentina,AT austria,AU australia,BE belgium,BR braz
 
 /// A limit that lifts as soon as this is on the rate of requests, and not on their number.
 const LONGEST_RATE_WAIT: Duration = Duration::from_secs(60);
+
+const LEAD_CHARS: usize = 12_000;
 
 pub struct Tavily {
     pub url: Url,
@@ -76,6 +79,7 @@ impl Provider for Tavily {
         let hits = reply.list("/results")?.iter().filter_map(|result| {
             let text = result["raw_content"].as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned);
             Some(Hit {
+                image: text.as_deref().and_then(lead_picture),
                 text,
                 form: TextForm::WholePage,
                 ..hit(&result["url"], &result["title"], &result["content"], &result["published_date"])?
@@ -83,6 +87,19 @@ impl Provider for Tavily {
         });
         Ok(hits.collect())
     }
+}
+
+/// The first described picture under the title. Those above it, and those that are links, are the site's furniture.
+fn lead_picture(markdown: &str) -> Option<String> {
+    let events = Parser::new(text::first_chars(markdown, LEAD_CHARS));
+    let body: Vec<_> = events.skip_while(|event| *event != Event::End(TagEnd::Heading(HeadingLevel::H1))).collect();
+    body.windows(3).find_map(|events| match events {
+        [Event::Start(Tag::Link { .. }), ..] => None,
+        [_, Event::Start(Tag::Image { dest_url, .. }), Event::Text(alt)] if text::word_count(alt) > 3 => {
+            Some(dest_url.to_string())
+        }
+        _ => None,
+    })
 }
 
 /// The keyless mode refuses with an `error` object, under no fixed status. Not every such object is about a limit.

@@ -1,23 +1,33 @@
-//! Collections and their documents.
+//! Collections and their documents. A project is a collection, and has these routes too.
+
+use std::sync::Arc;
 
 use axum::{
-    Json,
+    Json, Router,
     extract::{Path, State},
     http::StatusCode,
+    routing::{self, get},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    app::{App, NewCollection, Refused, Uploaded},
-    domain::{Collection, CollectionId, DocumentSummary, ThreadId, Totals, User},
+    app::{App, Changes, Refused, Uploaded},
+    domain::{Collection, CollectionId, DocumentSummary, Scope, ThreadId, Totals, User},
     server::{
-        Shared,
+        Server, Shared,
         body::{Filled, Sent, Submitted},
         error::Refusal,
     },
 };
 
 const PAGE_SIZE: usize = 1000;
+
+pub fn router(collections: &str) -> Router<Arc<Server>> {
+    Router::new()
+        .route(&format!("{collections}/{{id}}"), get(show).patch(change).delete(delete))
+        .route(&format!("{collections}/{{id}}/documents"), get(documents).post(upload))
+        .route(&format!("{collections}/{{id}}/documents/{{*path}}"), routing::delete(remove))
+}
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct CollectionState {
@@ -29,7 +39,7 @@ pub struct CollectionState {
     shared_with: Option<Vec<String>>,
 }
 
-async fn described(app: &App, user: &User, collection: Collection) -> Result<CollectionState, Refusal> {
+pub(super) async fn described(app: &App, user: &User, collection: Collection) -> Result<CollectionState, Refusal> {
     let shared_with = app.collections.grantees(user, &collection).await?;
     Ok(CollectionState { totals: app.collections.totals(&collection).await?, collection, shared_with })
 }
@@ -54,6 +64,10 @@ pub struct CollectionDraft {
     folder: Option<String>,
     /// Bars it from hosted models.
     local_only: Option<bool>,
+    instructions: Option<String>,
+    filters: Option<Scope>,
+    /// Keeps its files from questions that are not asked in it. A project starts so, and a collection does not.
+    pub(super) apart: Option<bool>,
 }
 
 /// Make a collection
@@ -67,8 +81,10 @@ pub async fn create(
     user: User,
     Sent(new): Sent<CollectionDraft>,
 ) -> Result<(StatusCode, Json<CollectionState>), Refusal> {
-    let new = NewCollection { name: new.name, folder: new.folder, local_only: new.local_only.unwrap_or(false) };
-    Ok((StatusCode::CREATED, Json(described(&server.app, &user, server.app.collections.add(&user, new).await?).await?)))
+    let CollectionDraft { name, folder, local_only, instructions, filters, apart } = new;
+    let changes = Changes { name: Some(name), instructions, filters, local_only, apart };
+    let made = server.app.collections.add(&user, changes, folder.as_deref()).await?;
+    Ok((StatusCode::CREATED, Json(described(&server.app, &user, made).await?)))
 }
 
 /// Get a collection
@@ -89,11 +105,15 @@ pub async fn show(
 pub struct CollectionChange {
     name: Option<String>,
     local_only: Option<bool>,
+    instructions: Option<String>,
+    /// Replaces them all.
+    filters: Option<Scope>,
+    apart: Option<bool>,
     /// Replaces the list. Each is `everyone`, `group:NAME` or a user's name.
     shared_with: Option<Vec<String>>,
 }
 
-/// Rename, bar or share a collection
+/// Change or share a collection
 #[utoipa::path(
     patch, path = "/collections/{id}", operation_id = "change_collection",
     params(("id" = String, Path)),
@@ -106,9 +126,11 @@ pub async fn change(
     Path(id): Path<CollectionId>,
     Sent(change): Sent<CollectionChange>,
 ) -> Result<Json<CollectionState>, Refusal> {
-    let changed = server.app.collections.change(&user, &id, change.name.as_deref(), change.local_only).await?;
+    let CollectionChange { name, local_only, instructions, filters, apart, shared_with } = change;
+    let changes = Changes { name, instructions, filters, local_only, apart };
+    let changed = server.app.collections.change(&user, &id, changes).await?;
     // Last, so that a refused request shares nothing.
-    if let Some(with) = &change.shared_with {
+    if let Some(with) = &shared_with {
         server.app.collections.share(&user, &id, with).await?;
     }
     Ok(Json(described(&server.app, &user, changed).await?))

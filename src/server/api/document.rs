@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{collections, threads, watches};
+use super::{collections, projects, threads, watches};
 use crate::domain::Problem;
 
 #[derive(OpenApi)]
@@ -30,6 +30,12 @@ use crate::domain::Problem;
         watches::add,
         watches::check,
         watches::delete,
+        projects::list,
+        projects::create,
+        projects::threads,
+        projects::thread,
+        projects::take_out,
+        projects::export,
         collections::list,
         collections::create,
         collections::show,
@@ -45,6 +51,7 @@ struct Api;
 
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let mut document = json!(Api::openapi());
+    add_twins(&mut document["paths"]);
     let refusal = json!({"type": "object", "required": ["error"], "properties": {"error": {"$ref": "#/components/schemas/Problem"}}});
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
@@ -61,6 +68,20 @@ static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     document["security"] = json!([{"token": []}, {}]);
     document
 });
+
+/// A project has each route of a collection.
+fn add_twins(paths: &mut Value) {
+    for (path, mut methods) in paths.as_object().cloned().unwrap_or_default() {
+        let Some(rest) = path.strip_prefix("/collections/") else { continue };
+        for operation in methods.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
+            let [id, summary] = ["operationId", "summary"].map(|field| operation[field].as_str().unwrap_or_default());
+            let id = format!("{}_project", id.trim_end_matches("_collection"));
+            operation["summary"] = summary.replace("collection", "project").into();
+            operation["operationId"] = id.into();
+        }
+        paths[format!("/projects/{rest}")] = methods;
+    }
+}
 
 /// `base` is the server's path prefix.
 pub fn document(base: &str) -> Value {

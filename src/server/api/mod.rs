@@ -2,6 +2,7 @@
 
 mod collections;
 mod document;
+mod projects;
 mod threads;
 mod watches;
 
@@ -22,6 +23,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 pub use document::document;
+pub use projects::export as export_project;
 
 use super::{Server, Shared, UNBUFFERED, body::Sent, error::Refusal};
 use crate::{
@@ -48,9 +50,12 @@ pub fn router() -> Router<Arc<Server>> {
         .route("/watches/{id}", delete(watches::delete))
         .route("/watches/{id}/check", post(watches::check))
         .route("/collections", get(collections::list).post(collections::create))
-        .route("/collections/{id}", get(collections::show).patch(collections::change).delete(collections::delete))
-        .route("/collections/{id}/documents", get(collections::documents).post(collections::upload))
-        .route("/collections/{id}/documents/{*path}", delete(collections::remove))
+        .route("/projects", get(projects::list).post(projects::create))
+        .route("/projects/{id}/threads", get(projects::threads))
+        .route("/projects/{id}/threads/{thread}", get(projects::thread).delete(projects::take_out))
+        .route("/projects/{id}/export/{format}", get(projects::export))
+        .merge(collections::router("/collections"))
+        .merge(collections::router("/projects"))
 }
 
 #[derive(Deserialize, utoipa::ToSchema)]
@@ -75,7 +80,9 @@ pub struct Ask {
     within: Option<Within>,
     /// The names or ids of the only collections to search.
     collections: Option<Vec<String>>,
-    /// The name of a saved set of controls to add.
+    /// The name or id of a project. A new thread is put in it, and uses its files, instructions and filters.
+    project: Option<String>,
+    /// The name of a project of yours, whose filters alone are added.
     set: Option<String>,
     /// One of the configured models, or `quotations`.
     model: Option<String>,
@@ -131,8 +138,10 @@ pub async fn ask(State(server): Shared, user: User, Sent(ask): Sent<Ask>) -> Res
         without,
         force_search: ask.force_search == Some(true),
         plan: ask.plan.unwrap_or_default(),
+        project: None,
     };
-    let run = server.app.answers.ask(&user, app::Ask { question, set: ask.set, place, ..app::Ask::default() }).await?;
+    let asked = app::Ask { question, set: ask.set, project: ask.project, place, ..app::Ask::default() };
+    let run = server.app.answers.ask(&user, asked).await?;
     let hang_up = run.stop_on_drop();
     if ask.stream == Some(true) {
         return Ok(event_stream(run.events(0).inspect(move |_| _ = &hang_up)));

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
+    app,
     domain::{ThreadId, ThreadSummary, User},
     export::ThreadRecord,
     server::{
@@ -20,7 +21,7 @@ use crate::{
     ui::pages::Site,
 };
 
-const PAGE_SIZE: usize = 100;
+pub(super) const PAGE_SIZE: usize = 100;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -43,8 +44,9 @@ pub async fn list(
     user: User,
     Filled(Listing { q, before }): Filled<Listing>,
 ) -> Result<Json<Vec<ThreadSummary>>, Refusal> {
-    let before = before.map_or(i64::MAX, Timestamp::as_microsecond);
-    Ok(Json(server.app.threads.list(&user, &q.unwrap_or_default(), before, PAGE_SIZE).await?))
+    let (search, before) = (q.as_deref().unwrap_or_default(), before.map(Timestamp::as_microsecond));
+    let listing = app::Listing { search, before, count: PAGE_SIZE, ..Default::default() };
+    Ok(Json(server.app.threads.list(&user, listing).await?))
 }
 
 /// Get a thread with all its answers
@@ -69,9 +71,12 @@ pub struct ThreadChange {
     title: Option<String>,
     /// True makes a read-only link or extends it to the latest answers, and false revokes it.
     shared: Option<bool>,
+    pinned: Option<bool>,
+    /// The name or id of the project to move it to. An empty one takes it out of its own.
+    project: Option<String>,
 }
 
-/// Rename or share a thread
+/// Rename, pin, move or share a thread
 #[utoipa::path(
     patch, path = "/threads/{id}", operation_id = "change_thread",
     params(("id" = String, Path)),
@@ -87,6 +92,12 @@ pub async fn change(
 ) -> Result<Json<ThreadRecord>, Refusal> {
     if let Some(title) = &change.title {
         server.app.threads.rename(&user, &id, title).await?;
+    }
+    if let Some(is_pinned) = change.pinned {
+        server.app.threads.pin(&user, &id, is_pinned).await?;
+    }
+    if let Some(project) = change.project.as_deref() {
+        server.app.projects.move_thread(&user, &id, Some(project).filter(|name| !name.is_empty())).await?;
     }
     if let Some(is_shared) = change.shared {
         server.app.threads.set_shared(&user, &id, is_shared).await?;

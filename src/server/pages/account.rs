@@ -1,8 +1,6 @@
 //! A user's tokens, password and data, and the administrator's page.
 
-use axum::{body::Body, http::header, response::IntoResponse};
 use serde::Deserialize;
-use tokio_util::io::ReaderStream;
 
 use super::{Page, Visit, html};
 use crate::{
@@ -13,6 +11,7 @@ use crate::{
     server::{
         auth::{self, Client},
         body::Filled,
+        download,
     },
     ui::pages::{
         self,
@@ -45,7 +44,7 @@ impl Visit {
             tokens: self.app.accounts.tokens(&self.user).await?,
             done,
         };
-        html(account::page(&self.site, &own))
+        html(account::page(&self.framed().await?, &own))
     }
 
     fn signed_in(&self) -> Result<&User, Refused> {
@@ -79,12 +78,8 @@ pub async fn change_password(visit: Visit, Client(from): Client, Filled(fields):
 }
 
 pub async fn export(visit: Visit) -> Page {
-    let file = tokio::fs::File::from_std(visit.app.personal_data.archive(&visit.user, &visit.site.url).await?);
-    let headers = [
-        (header::CONTENT_TYPE, "application/zip"),
-        (header::CONTENT_DISPOSITION, "attachment; filename=\"ibid-data.zip\""),
-    ];
-    Ok((headers, Body::from_stream(ReaderStream::new(file))).into_response())
+    let file = visit.app.personal_data.archive(&visit.user, &visit.site.url).await?;
+    Ok(download::of_file("ibid-data.zip", "application/zip", file))
 }
 
 pub async fn erase(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
@@ -92,7 +87,7 @@ pub async fn erase(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
         return Err(Refused::invalid("invalid_request", "Nothing was deleted. Type “delete” to confirm.").into());
     }
     visit.app.personal_data.erase(&visit.user, fields.account.is_some() && visit.signed_in().is_ok()).await?;
-    html(pages::problem(&visit.site, "Deleted", "Your data has been deleted.".to_owned()))
+    html(pages::problem(&visit.framed().await?, "Deleted", "Your data has been deleted.".to_owned()))
 }
 
 pub async fn admin(visit: Visit) -> Page {
@@ -111,5 +106,5 @@ pub async fn admin(visit: Visit) -> Page {
     names.dedup();
     let providers: Vec<_> =
         names.into_iter().chain(in_use.model_names()).map(|name| (metrics::health_of(&name), name)).collect();
-    html(admin::page(&visit.site, &people, &providers))
+    html(admin::page(&visit.framed().await?, &people, &providers))
 }

@@ -14,28 +14,32 @@ use crate::{
     server::{body::Filled, guard},
     ui::pages::{
         audit,
-        home::{self, Prefilled, Purpose},
+        home::{self, Purpose},
     },
 };
 
-const RECENT_THREADS: usize = 4;
-
 impl Visit {
-    /// The home page, with `ask` in its form. `set_name` is that of a saved set that is being changed.
-    pub(super) async fn home(&self, ask: &Ask, set_name: &str) -> Page {
+    /// The page on which `ask` can be asked, with it in the form.
+    pub(super) async fn home(&self, ask: &Ask) -> Page {
+        let (mut ask, collections) = (ask.clone(), &self.app.collections);
+        if let Some(name) = ask.set.take() {
+            ask.question.scope.add(collections.saved_set(&self.user, &name).await.unwrap_or_default());
+        }
+        if let Some(name) = ask.project.as_ref().filter(|_| ask.question.mode != Mode::Audit)
+            && let Ok(project) = collections.project_named(&self.user, name).await
+        {
+            return self.project(&project.id, Default::default(), &ask).await;
+        }
+        let (site, overview, choices) = (self.framed().await?, self.overview().await, self.choices(None).await?);
         if ask.question.mode == Mode::Audit {
-            let (overview, choices) = (self.overview().await, self.choices().await?);
-            return html(audit::page(&self.site, &overview, &choices, &ask.question, ask.place.is_private()));
+            return html(audit::page(&site, &overview, &choices, &ask.question, ask.place.is_private()));
         }
         let purpose = match &ask.place {
             Place::After(thread) => Purpose::FollowUp(thread),
             Place::InsteadOf(answer) => Purpose::Edit(answer),
-            place => Purpose::New { is_private: *place == Place::Private, set_name },
+            place => Purpose::New { is_private: *place == Place::Private },
         };
-        let prefilled = Prefilled { question: &ask.question, purpose, set: ask.set.as_deref().unwrap_or_default() };
-        let recent = self.app.threads.list(&self.user, "", i64::MAX, RECENT_THREADS).await?;
-        let unseen = self.app.watches.unseen(&self.user).await?;
-        html(home::page(&self.site, &self.overview().await, &self.choices().await?, prefilled, &recent, unseen))
+        html(home::page(&site, &overview, &choices, purpose, &ask.question))
     }
 
     /// What the fields ask, with what they take from the thread.
@@ -71,15 +75,12 @@ impl Visit {
 }
 
 pub async fn home(visit: Visit, Filled(fields): Filled<QuestionFields>) -> Page {
-    let mut ask = fields.ask();
-    if let Some(name) = &fields.change {
-        ask.question.scope = visit.app.preferences.saved_set(&visit.user, name).await?;
-    }
-    visit.home(&ask, fields.change.as_deref().unwrap_or_default()).await
+    let ask = fields.ask();
+    visit.home(&Ask { set: fields.change.or(ask.set.clone()), ..ask }).await
 }
 
 pub async fn audit(visit: Visit) -> Page {
-    visit.home(&Ask { question: Question { mode: Mode::Audit, ..Question::default() }, ..Ask::default() }, "").await
+    visit.home(&Ask { question: Question { mode: Mode::Audit, ..Question::default() }, ..Ask::default() }).await
 }
 
 pub async fn search(visit: Visit, method: Method, headers: HeaderMap, RawQuery(query): RawQuery) -> Page {
@@ -90,7 +91,7 @@ pub async fn search(visit: Visit, method: Method, headers: HeaderMap, RawQuery(q
         || headers.contains_key("sec-purpose")
         || method == Method::HEAD;
     if is_unasked || ask.question.mode == Mode::Audit || ask.question.text.trim().is_empty() {
-        return visit.home(&ask, "").await;
+        return visit.home(&ask).await;
     }
     let form = Form { path: "/answers".to_owned(), fields: Filled::parse(query.as_bytes())?, files: Vec::new() };
     match visit.start(ask).await {

@@ -23,6 +23,7 @@ pub struct QuestionFields {
     /// One question on each line.
     plan: String,
     set: String,
+    project: String,
     model: String,
     length: String,
     private: Option<String>,
@@ -77,6 +78,6 @@ impl QuestionFields {
             plan,
             ..Question::default()
         };
-        Ask { question, set: chosen(&self.set), place, ..Ask::default() }
+        Ask { question, set: chosen(&self.set), project: chosen(&self.project), place, ..Ask::default() }
     }
 }

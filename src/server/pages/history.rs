@@ -1,11 +1,11 @@
-//! Listing, renaming, sharing and deleting threads.
+//! Listing, renaming, pinning, moving, sharing and deleting threads.
 
 use axum::extract::Path;
 use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
 use super::{Page, Visit, html};
-use crate::{domain::ThreadId, server::body::Filled, ui::pages::history};
+use crate::{app, domain::ThreadId, server::body::Filled, ui::pages::history};
 
 const PAGE_SIZE: usize = 40;
 
@@ -24,12 +24,14 @@ pub async fn list(visit: Visit, Filled(listing): Filled<Listing>) -> Page {
 #[serde(default)]
 pub struct Change {
     title: String,
+    project: String,
     back: String,
 }
 
 impl Visit {
     pub(super) async fn history(&self, Listing { q, before }: Listing) -> Page {
-        let mut threads = self.app.threads.list(&self.user, &q, before.unwrap_or(i64::MAX), PAGE_SIZE + 1).await?;
+        let listing = app::Listing { search: &q, before, count: PAGE_SIZE + 1, ..Default::default() };
+        let mut threads = self.app.threads.list(&self.user, listing).await?;
         let address = |before: Option<i64>| {
             let mut query = Serializer::new(String::new());
             query.append_pair("q", &q).extend_pairs(before.map(|before| ("before", before.to_string())));
@@ -37,13 +39,13 @@ impl Visit {
         };
         let older = (threads.len() > PAGE_SIZE).then(|| address(Some(threads[PAGE_SIZE - 1].updated.as_microsecond())));
         threads.truncate(PAGE_SIZE);
-        html(history::page(&self.site, q.trim(), &threads, &address(before), older))
+        html(history::page(&self.framed().await?, q.trim(), &threads, &address(before), older))
     }
 
     /// Only to a page of ibid's own.
     fn go_back(&self, back: &str) -> Page {
         let is_own = |path: &&str| {
-            (path.starts_with("/history") || path.starts_with("/threads/"))
+            ["/history", "/threads/", "/projects/"].iter().any(|own| path.starts_with(own))
                 && path.bytes().all(|byte| byte.is_ascii_graphic())
         };
         self.redirect(back.strip_prefix(&self.site.base).filter(is_own).unwrap_or("/history"))
@@ -52,6 +54,22 @@ impl Visit {
 
 pub async fn rename(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
     visit.app.threads.rename(&visit.user, &id, &change.title).await?;
+    visit.go_back(&change.back)
+}
+
+pub async fn pin(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
+    visit.app.threads.pin(&visit.user, &id, true).await?;
+    visit.go_back(&change.back)
+}
+
+pub async fn unpin(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
+    visit.app.threads.pin(&visit.user, &id, false).await?;
+    visit.go_back(&change.back)
+}
+
+pub async fn move_to(visit: Visit, Path(id): Path<ThreadId>, Filled(change): Filled<Change>) -> Page {
+    let project = Some(change.project.as_str()).filter(|project| !project.is_empty());
+    visit.app.projects.move_thread(&visit.user, &id, project).await?;
     visit.go_back(&change.back)
 }
 

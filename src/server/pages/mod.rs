@@ -2,10 +2,12 @@
 
 mod account;
 mod asking;
-mod collections;
+mod documents;
 mod fields;
 mod forms;
 mod history;
+mod projects;
+mod reading;
 mod refusing;
 mod settings;
 mod setup;
@@ -28,12 +30,13 @@ pub use forms::Forms;
 
 use super::{Server, Shared, api, assets, auth, error::Refusal, guard};
 use crate::{
-    app::App,
+    app::{App, Listing, Refused},
     config::Auth,
-    domain::{Focus, User},
-    ui::pages::{self, Choices, Site},
+    domain::{Collection, Focus, User},
+    ui::pages::{self, Choices, Kept, Site},
 };
 
+const RECENT_THREADS: usize = 20;
 const VISITOR_LIFETIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 type Page = Result<Response, Refusal>;
@@ -54,6 +57,10 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/answers/{id}/related", post(threads::related))
         .merge(threads::readable("/threads/{thread}"))
         .merge(threads::readable("/shared/{token}"))
+        .merge(threads::readable("/projects/{project}/threads/{thread}"))
+        .route("/threads/{thread}/pin", post(history::pin))
+        .route("/threads/{thread}/unpin", post(history::unpin))
+        .route("/threads/{thread}/move", post(history::move_to))
         .route("/threads/{thread}/rename", post(history::rename))
         .route("/threads/{thread}/delete", post(history::delete))
         .route("/threads/{thread}/share", post(history::share))
@@ -71,19 +78,14 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/admin", get(account::admin))
         .merge(setup::router())
         .merge(watches::router())
-        .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
-        .route("/collections", get(collections::list).post(collections::create))
-        .route("/collections/{id}", get(collections::show).post(collections::upload))
-        .route("/collections/{id}/change", post(collections::change))
-        .route("/collections/{id}/share", post(collections::share))
-        .route("/collections/{id}/remove", post(collections::remove))
-        .route("/collections/{id}/delete", post(collections::delete))
-        .route("/documents/{id}/{*path}", get(collections::document))
-        .route("/cited/{hash}/{span}/documents/{id}/{*path}", get(collections::document))
+        .route("/checker", get(async |Public(site)| Html(pages::checker(&site))))
+        .merge(projects::router())
+        .route("/documents/{id}/{*path}", get(documents::document))
+        .route("/cited/{hash}/{span}/documents/{id}/{*path}", get(documents::document))
         .route("/resume", get(forms::resume))
         .layer(middleware::from_fn_with_state(server.clone(), forms::with_forms))
         .merge(auth::router())
-        .route("/api", get(async |site: Site| Html(pages::reference::page(&site, &api::document(&site.base)))))
+        .route("/api", get(async |Public(site)| Html(pages::reference::page(&site, &api::document(&site.base)))))
         .route("/api/openapi.json", get(async |site: Site| Json(api::document(&site.base))))
         .route("/opensearch.xml", get(opensearch))
         .route("/manifest.webmanifest", get(manifest))
@@ -109,6 +111,8 @@ impl FromRequestParts<Arc<Server>> for Site {
             proof: guard::proof(&parts.headers).map(|proof| format!("?proof={proof}")).unwrap_or_default(),
             once: crate::app::new_id(),
             refill: None,
+            path: parts.uri.path().to_owned(),
+            kept: Arc::default(),
             keeps_private_threads: server.app.is_on_postgres(),
         })
     }
@@ -136,22 +140,47 @@ impl FromRequestParts<Arc<Server>> for Visit {
     }
 }
 
+/// For a page that anyone may see. Someone who is signed in has their sidebar on it.
+pub struct Public(Site);
+
+impl FromRequestParts<Arc<Server>> for Public {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
+        Ok(Self(match Visit::from_request_parts(parts, server).await {
+            Ok(visit) => visit.framed().await.unwrap_or(visit.site),
+            Err(_) => Site::from_request_parts(parts, server).await?,
+        }))
+    }
+}
+
 impl Visit {
-    async fn choices(&self) -> Result<Choices, Refusal> {
-        let providers = self.app.pipeline.providers();
+    /// For a question that is asked in `project`.
+    async fn choices(&self, project: Option<Collection>) -> Result<Choices, Refusal> {
+        let (providers, collections) = (self.app.pipeline.providers(), self.app.collections.list(&self.user).await?);
         Ok(Choices {
             has_web: Focus::ALL.iter().any(|&focus| !providers.searcher.names(focus).is_empty()),
             models: providers.model_names(),
-            collections: self
-                .app
-                .collections
-                .list(&self.user)
-                .await?
-                .into_iter()
-                .map(|each| (each.id.to_string(), each.label()))
-                .collect(),
-            sets: self.app.preferences.saved_sets(&self.user).await?.into_iter().map(|set| set.name).collect(),
+            collections: collections.into_iter().map(|each| (each.id.to_string(), each.label())).collect(),
+            project,
         })
+    }
+
+    /// The site, with all that a whole page's sidebar shows.
+    async fn framed(&self) -> Result<Site, Refused> {
+        let (app, user) = (&self.app, &self.user);
+        let pinned = app.threads.pinned(user).await?;
+        let mut recent =
+            app.threads.list(user, Listing { count: RECENT_THREADS + pinned.len(), ..Listing::default() }).await?;
+        recent.retain(|thread| !thread.is_pinned);
+        recent.truncate(RECENT_THREADS);
+        let kept = Kept {
+            projects: app.collections.projects(user).await?,
+            pinned,
+            recent,
+            unseen: app.watches.unseen(user).await?,
+        };
+        Ok(Site { kept: Arc::new(kept), ..self.site.clone() })
     }
 
     fn redirect(&self, path: &str) -> Page {
@@ -170,6 +199,8 @@ fn as_page(site: &Site, refusal: &Refusal) -> Response {
 
 async fn with_refusals_as_pages(State(server): Shared, site: Site, request: Request, next: Next) -> Response {
     let wanted = request.uri().path_and_query().map(ToString::to_string).filter(|_| request.method().is_safe());
+    let (mut asked, _) = Request::new(()).into_parts();
+    (asked.headers, asked.extensions) = (request.headers().clone(), request.extensions().clone());
     let mut response = next.run(request).await;
     let can_sign_in = matches!(server.app.settings.auth.auth, Auth::Local | Auth::Oidc);
     match (response.extensions_mut().remove::<Refusal>(), wanted) {
@@ -178,6 +209,9 @@ async fn with_refusals_as_pages(State(server): Shared, site: Site, request: Requ
             let next = url::form_urlencoded::byte_serialize(wanted.replacen("/search?", "/?", 1).as_bytes())
                 .collect::<String>();
             Redirect::to(&format!("{}/sign-in?next={next}", site.base)).into_response()
+        }
+        (Some(refusal), _) if refusal.status == StatusCode::NOT_FOUND => {
+            as_page(&Public::from_request_parts(&mut asked, &server).await.map_or(site, |public| public.0), &refusal)
         }
         (Some(refusal), _) => as_page(&site, &refusal),
         (None, _) => response,
@@ -228,7 +262,7 @@ async fn manifest(site: Site) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/manifest+json")], Json(manifest))
 }
 
-pub async fn not_found(site: Site, uri: Uri) -> Response {
+pub async fn not_found(Public(site): Public, uri: Uri) -> Response {
     let refusal =
         Refusal::new(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address. Check its spelling.");
     if uri.path().starts_with("/api/") || uri.path().starts_with("/v1/") {

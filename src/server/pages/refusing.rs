@@ -27,6 +27,7 @@ pub async fn page_with(mut visit: Visit, form: Form, problem: Option<Problem>) -
     if matches!(form.path.as_str(), "/answers" | "/plans" | "/sets") {
         return with_question(visit, &form, refill).await;
     }
+    refill.filters = Filled::<QuestionFields>::parse(form.encoded().as_bytes()).ok().map(|it| it.ask().question.scope);
     visit.site.refill = Some(Arc::new(refill));
     let history = form.field("back").and_then(|back| back.strip_prefix(&visit.site.base)?.strip_prefix("/history?"));
     match (&form.path.split('/').skip(1).collect::<Vec<_>>()[..], history) {
@@ -36,8 +37,10 @@ pub async fn page_with(mut visit: Visit, form: Form, problem: Option<Problem>) -
             let turn = visit.app.threads.turn(&visit.user, &id.to_string().into()).await?;
             visit.thread(&turn.answer.thread).await
         }
-        (["collections"], _) => visit.collections().await,
-        (["collections", id, ..], _) => visit.collection(&id.to_string().into(), 0, Vec::new()).await,
+        (["projects" | "collections"], _) => visit.projects().await,
+        (["projects" | "collections", id, ..], _) => {
+            visit.project(&id.to_string().into(), Default::default(), &Default::default()).await
+        }
         (["settings" | "sets", ..], _) => visit.settings(false).await,
         (["setup", "chat"], _) => {
             visit.new_server(Filled::<setup::Fields>::parse(form.encoded().as_bytes())?.kind).await
@@ -73,5 +76,5 @@ async fn with_question(mut visit: Visit, form: &Form, mut refill: Refill) -> Pag
         return visit.thread(&thread).await;
     }
     ask.place = if ask.place.is_private() { Place::Private } else { Place::NewThread };
-    visit.home(&ask, "").await
+    visit.home(&ask).await
 }

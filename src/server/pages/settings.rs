@@ -1,10 +1,11 @@
-//! Standing instructions and saved sets.
+//! A person's preferences, and the routes by which programs save a set of filters.
 
 use serde::Deserialize;
 
 use super::{Page, Visit, fields::QuestionFields, html};
 use crate::{
-    domain::{SavedSet, Scope},
+    app::Ask,
+    domain::{Preferences, Question, Scope},
     server::body::Filled,
     ui::pages::settings,
 };
@@ -13,19 +14,17 @@ use crate::{
 #[serde(default)]
 pub struct Fields {
     instructions: String,
+    /// Sent with the tick for pictures, which a browser leaves out when it is off.
+    offers: Option<String>,
+    pictures: Option<String>,
     set: String,
     saved: Option<String>,
 }
 
 impl Visit {
     pub(super) async fn settings(&self, is_saved: bool) -> Page {
-        let (preferences, user) = (&self.app.preferences, &self.user);
-        html(settings::page(
-            &self.site,
-            &preferences.instructions(user).await?,
-            &preferences.saved_sets(user).await?,
-            is_saved,
-        ))
+        let chosen = self.app.preferences.of(&self.user).await?;
+        html(settings::page(&self.framed().await?, &chosen, self.app.settings.fetch.pictures, is_saved))
     }
 }
 
@@ -34,26 +33,27 @@ pub async fn show(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
 }
 
 pub async fn save(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.preferences.set_instructions(&visit.user, &fields.instructions).await?;
+    let old = visit.app.preferences.of(&visit.user).await?;
+    let shows_pictures = if fields.offers.is_some() { fields.pictures.is_some() } else { old.shows_pictures };
+    visit.app.preferences.set(&visit.user, Preferences { instructions: fields.instructions, shows_pictures }).await?;
     visit.redirect("/settings?saved")
 }
 
-/// Comes back to the form, with the question still in it and the new set chosen.
+/// Shows the set's project, with the question still in the box.
 pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> Page {
-    let mut ask = fields.ask();
+    let (ask, collections) = (fields.ask(), &visit.app.collections);
     let mut scope = ask.question.scope.clone();
     if let Some(name) = &ask.set {
-        scope.add(visit.app.preferences.saved_set(&visit.user, name).await?);
+        scope.add(collections.saved_set(&visit.user, name).await?);
     }
-    let set = SavedSet { name: fields.set_name.clone(), scope };
     let agreed = fields.replace.as_deref().filter(|name| *name == fields.set_name);
     let replaced: Vec<&str> = fields.change.as_deref().into_iter().chain(agreed).collect();
-    ask.set = Some(visit.app.preferences.save_set(&visit.user, set, &replaced).await?);
-    ask.question.scope = Scope::default();
-    visit.home(&ask, "").await
+    let project = collections.save_set(&visit.user, &fields.set_name, scope, &replaced).await?;
+    let ask = Ask { question: Question { scope: Scope::default(), ..ask.question }, ..ask };
+    visit.project(&project.id, Default::default(), &ask).await
 }
 
 pub async fn delete_set(visit: Visit, Filled(fields): Filled<Fields>) -> Page {
-    visit.app.preferences.delete_set(&visit.user, &fields.set).await?;
+    visit.app.collections.delete_set(&visit.user, &fields.set).await?;
     visit.redirect("/settings")
 }

@@ -77,30 +77,32 @@ impl Visit {
 
     pub(super) async fn setup(&self, trial: Option<Trial>, found: Option<Vec<Found>>) -> Page {
         let editor = match self.editor().await {
-            Err(Refused::Forbidden(why)) => return html(setup::read_only(&self.site, &self.overview().await, why)),
+            Err(Refused::Forbidden(why)) => {
+                return html(setup::read_only(&self.framed().await?, &self.overview().await, why));
+            }
             editor => editor?,
         };
         let (download, providers) = (editor.download().await?, editor.providers());
         let editing = Editing { settings: &self.app.settings, providers: &providers, trial, found, download };
-        html(setup::page(&self.site, &self.overview().await, &editing))
+        html(setup::page(&self.framed().await?, &self.overview().await, &editing))
     }
 
     pub(super) async fn new_server(&self, kind: ChatKind) -> Page {
         self.editor().await?;
-        html(setup::new_server(&self.site, &self.app.settings.chat, kind))
+        html(setup::new_server(&self.framed().await?, &self.app.settings.chat, kind))
     }
 
     pub(super) async fn chat_server(&self, id: &str, is_key_dropped: bool) -> Page {
         let editor = self.editor().await?;
         let server = editor.server(id)?;
         let offered = editor.offered(&server).await;
-        html(setup::server(&self.site, &self.app.settings.chat, &server, offered, is_key_dropped))
+        html(setup::server(&self.framed().await?, &self.app.settings.chat, &server, offered, is_key_dropped))
     }
 
     pub(super) async fn search_provider(&self, name: ProviderName) -> Page {
         let providers = self.editor().await?.providers();
         let saved = providers.saved.search.iter().flatten().find(|it| it.name == name);
-        html(setup::search_provider(&self.site, &self.app.settings.search, name, saved))
+        html(setup::search_provider(&self.framed().await?, &self.app.settings.search, name, saved))
     }
 
     async fn after_choosing(&self, editor: &Editor, new: Option<String>) -> Page {

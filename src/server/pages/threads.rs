@@ -1,4 +1,4 @@
-//! Reading a thread, by its own address or by a share link: the page, its exports and its sources.
+//! Reading a thread, by its own address, in a project or by a share link: its page, exports, sources and pictures.
 
 use std::{
     convert::Infallible,
@@ -8,24 +8,26 @@ use std::{
 
 use axum::{
     Router,
-    body::Body,
-    extract::{FromRequestParts, Path},
-    http::{header, request::Parts},
-    response::{Html, IntoResponse},
+    body::{Body, Bytes},
+    extract::Path,
+    http::header,
+    response::{Html, IntoResponse, Redirect},
     routing::get,
 };
 use futures::StreamExt;
-use serde::Deserialize;
 use tokio::task::block_in_place;
 
-use super::{Page, Visit, html};
+use super::{
+    Page, Visit, html,
+    reading::{Reader, Reading},
+};
 use crate::{
     app::{self, Refused},
-    domain::{Answer, AnswerId, Collection, Id, Source, Status, Thread, ThreadId, Turn},
-    export::Format,
-    server::{Server, UNBUFFERED, error::Refusal},
-    text::terms,
-    ui::pages::{Site, View, reader, stream::StreamedPage, thread},
+    domain::{Answer, AnswerId, Id, Origin, Status, ThreadId, Turn},
+    export::{self, Format},
+    fetch::Image,
+    server::{Server, UNBUFFERED, download},
+    ui::pages::{View, reader, stream::StreamedPage, thread},
 };
 
 /// Proxies close a response that is silent for long, and a local model can be.
@@ -33,7 +35,8 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// All the text is laid out for each batch of events, so a long answer gets fewer batches and this share of a core.
 const RENDERING_SHARE: u32 = 10;
 const FREE_RENDERING: Duration = Duration::from_millis(1);
-const NAMED_FILES: usize = 10;
+/// The page's script knows it by its width.
+const BLANK_PICTURE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#;
 const BLANK_ICON: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 14 14"><circle cx="7" cy="7" r="5" fill="none" stroke="#8a887f" stroke-width="1.5"/></svg>"##;
 
 pub fn readable(root: &str) -> Router<Arc<Server>> {
@@ -42,50 +45,15 @@ pub fn readable(root: &str) -> Router<Arc<Server>> {
         .route(&format!("{root}/export/{{format}}"), get(export))
         .route(&format!("{root}/answers/{{answer}}/sources/{{n}}"), get(source))
         .route(&format!("{root}/answers/{{answer}}/sources/{{n}}/icon"), get(icon))
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Address {
-    thread: ThreadId,
-    token: Option<String>,
-    format: String,
-    answer: AnswerId,
-    n: usize,
-}
-
-struct Reading {
-    server: Arc<Server>,
-    site: Site,
-    address: Address,
-    /// None for the reader of a share link.
-    owner: Option<Visit>,
-}
-
-impl FromRequestParts<Arc<Server>> for Reading {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
-        let Path(address) =
-            Path::<Address>::from_request_parts(parts, server).await.map_err(|_| Refused::NotFound("page"))?;
-        let owner = if address.token.is_none() { Some(Visit::from_request_parts(parts, server).await?) } else { None };
-        Ok(Self { server: server.clone(), site: Site::from_request_parts(parts, server).await?, address, owner })
-    }
+        .route(&format!("{root}/answers/{{answer}}/sources/{{n}}/picture"), get(picture))
+        .route(&format!("{root}/answers/{{answer}}/videos/{{n}}/picture"), get(still))
 }
 
 impl Visit {
-    async fn view(&self, thread: &ThreadId) -> Result<View, Refusal> {
-        let root = format!("{}/threads/{thread}", self.site.base);
-        let (mut attached, count) = self.app.collections.attached(&self.user, thread, NAMED_FILES).await?;
-        attached.extend((count > attached.len()).then(|| format!("and {} more", count - attached.len())));
-        let link = format!("{}/collections/{}", self.site.base, Collection::of_attachments(thread));
-        let attached = (!attached.is_empty()).then(|| (attached.join(", "), link));
-        Ok(View { site: self.site.clone(), root, choices: Some(self.choices().await?), attached })
-    }
-
     /// The last answer that is being written is streamed, and any others are shown as far as they have come.
     pub(super) async fn thread(&self, id: &ThreadId) -> Page {
         let (mut thread, view) = (self.app.threads.get(&self.user, id).await?, self.view(id).await?);
+        let view = View { site: self.framed().await?, ..view };
         let is_running = |turn: &Turn| turn.answer.status == Status::Running;
         let open = thread.versions().map(|(turn, _)| turn).filter(|turn| is_running(turn)).last().cloned();
         for turn in thread.turns.iter_mut().filter(|turn| is_running(turn)) {
@@ -117,45 +85,8 @@ impl Visit {
     }
 }
 
-impl Reading {
-    fn token(&self) -> &str {
-        self.address.token.as_deref().unwrap_or_default()
-    }
-
-    async fn thread(&self) -> Result<Thread, Refused> {
-        match &self.owner {
-            Some(visit) => visit.app.threads.get(&visit.user, &self.address.thread).await,
-            None => self.server.app.threads.shared(self.token()).await.map(Thread::from),
-        }
-    }
-
-    async fn view(&self) -> Result<View, Refusal> {
-        match &self.owner {
-            Some(visit) => visit.view(&self.address.thread).await,
-            None => Ok(View {
-                site: self.site.clone(),
-                root: format!("{}/shared/{}", self.site.base, self.token()),
-                choices: None,
-                attached: None,
-            }),
-        }
-    }
-
-    async fn source(&self) -> Result<(Answer, Source), Refused> {
-        let Turn { answer, .. } = match &self.owner {
-            Some(visit) => visit.app.threads.turn(&visit.user, &self.address.answer).await?,
-            None => {
-                let mut turns = self.thread().await?.turns.into_iter();
-                turns.find(|turn| turn.answer.id == self.address.answer).ok_or(Refused::NotFound("shared answer"))?
-            }
-        };
-        let source = answer.source(self.address.n).cloned().ok_or(Refused::NotFound("source"))?;
-        Ok((answer, source))
-    }
-}
-
 async fn show(reading: Reading) -> Page {
-    if let Some(visit) = &reading.owner {
+    if let Reader::Owner(visit) = &reading.reader {
         return visit.thread(&reading.address.thread).await;
     }
     let (thread, view) = (reading.thread().await?, reading.view().await?);
@@ -183,19 +114,16 @@ async fn export(reading: Reading) -> Page {
         (known.ok_or(Refused::NotFound("format"))?, reading.thread().await?);
     // A file is read away from the server, so its links to documents must name the host.
     let thread = if format == Format::Json { thread } else { thread.rebased(&reading.site.url) };
-    let words = terms::words(&thread.title)
-        .map(terms::folded)
-        .filter(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-    let name = ["ibid".to_owned()].into_iter().chain(words.take(8)).collect::<Vec<_>>().join("-");
-    let headers = [
-        (header::CONTENT_TYPE, media_type.to_owned()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.{extension}\"")),
-    ];
-    Ok((headers, block_in_place(|| format.write(&thread))).into_response())
+    let name = format!("{}.{extension}", export::file_name(&thread.title));
+    Ok(download::of(&name, media_type, block_in_place(|| format.write(&thread))))
 }
 
 async fn source(reading: Reading) -> Page {
     let ((answer, source), view) = (reading.source().await?, reading.view().await?);
+    // The file may have been changed or removed since, to keep its former text from just this reader.
+    if source.origin == Origin::Document && !matches!(reading.reader, Reader::Owner(_)) {
+        return Ok(Redirect::to(source.passages.first().map_or(&source.url, |it| &it.link)).into_response());
+    }
     let page = reading.server.app.threads.page_as_read(&answer, &source).await?;
     html(block_in_place(|| reader::source(&view, &answer, &source, &page)))
 }
@@ -206,8 +134,37 @@ async fn icon(reading: Reading) -> Page {
         Ok(url) => reading.server.app.pipeline.library.icon(&url).await,
         Err(_) => None,
     };
+    image(&answer, icon, BLANK_ICON)
+}
+
+async fn picture(reading: Reading) -> Page {
+    let (answer, source) = reading.source().await?;
+    picture_at(&reading, &answer, source.image.as_ref()).await
+}
+
+async fn still(reading: Reading) -> Page {
+    let answer = reading.answer().await?;
+    let video = answer.videos().get(reading.address.n.wrapping_sub(1)).ok_or(Refused::NotFound("video"))?;
+    picture_at(&reading, &answer, video.image.as_ref()).await
+}
+
+/// Only an address that is stored with an answer is fetched, so ibid is nobody's proxy.
+async fn picture_at(reading: &Reading, answer: &Answer, address: Option<&String>) -> Page {
+    let app = &reading.server.app;
+    let picture = match address.filter(|_| app.settings.fetch.pictures).map(|address| address.parse()) {
+        Some(Ok(url)) => app.pipeline.library.picture(url).await,
+        _ => None,
+    };
+    image(answer, picture, BLANK_PICTURE)
+}
+
+fn image(answer: &Answer, found: Option<Image>, blank: &'static str) -> Page {
+    let keeping = match found {
+        _ if answer.id.is_private() => "no-store",
+        Some(_) => "private, max-age=86400",
+        None => "private, max-age=600",
+    };
     let (media_type, bytes) =
-        icon.map_or(("image/svg+xml", BLANK_ICON.into()), |icon| (icon.media_type, icon.bytes.to_vec()));
-    let keeping = if answer.id.is_private() { "no-store" } else { "private, max-age=86400" };
+        found.map_or(("image/svg+xml", Bytes::from(blank)), |image| (image.media_type, Bytes::from_owner(image.bytes)));
     Ok(([(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, keeping)], bytes).into_response())
 }

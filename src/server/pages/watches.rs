@@ -36,13 +36,13 @@ impl Visit {
         service.mark_as_seen(user).await?;
         let all = service.list(user).await?;
         let feed = if all.is_empty() { None } else { Some(service.feed_token(user).await?) };
-        html(watches::page(&self.site, &all, feed.as_deref()))
+        html(watches::page(&self.framed().await?, &all, feed.as_deref()))
     }
 }
 
 async fn recheck(visit: Visit, Path(id): Path<AnswerId>) -> Page {
     let (answer, sentences) = visit.app.rechecks.recheck(&visit.user, &id).await?;
-    html(watches::rechecked(&visit.site, &answer, &sentences))
+    html(watches::rechecked(&visit.framed().await?, &answer, &sentences))
 }
 
 #[derive(Default, Deserialize)]

@@ -15,7 +15,7 @@ pub fn page(site: &Site, overview: &Overview, choices: &Choices, question: &Ques
             names => format!(
                 "The draft's claims will be sent to search, at {}, and its links will be opened.{}",
                 names.join(" or "),
-                if choices.collections.is_empty() { "" } else { " Choose documents only to keep the claims on this server." }
+                if choices.collections.is_empty() { "" } else { " Choose Files only to keep the claims on this server." }
             ),
         };
         view! {
@@ -26,7 +26,8 @@ pub fn page(site: &Site, overview: &Overview, choices: &Choices, question: &Ques
                 <label class="field">"Your draft"
                     <textarea name="q" rows="12" dir="auto" placeholder="Paste an essay, an article, or another assistant's answer" autofocus>{for_textarea(&question.text)}</textarea>
                 </label>
-                {controls::for_an_audit(choices, question, is_private)}
+                <div class="row">{controls::focus(choices, &question.scope)}{controls::within(choices, &question.scope)}</div>
+                {controls::period(choices, &question.scope)}{controls::private(is_private)}
                 {refill.map(Refill::held_files)}
                 <label class="field">"Or upload it: Word, PDF, Markdown or text"<input type="file" name="files" /></label>
                 <p class="notice" id="sending">{sending}</p>

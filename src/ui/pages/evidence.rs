@@ -9,19 +9,24 @@ use crate::{
     ui::{answer::byline, maths},
 };
 
+const FEW_SOURCES: usize = 8;
+
 pub fn id(answer: &Answer) -> String {
     format!("evidence-{}", answer.id)
 }
 
-pub fn evidence(view: &View, answer: &Answer) -> Html {
+pub fn evidence(view: &View, answer: &Answer, contents: Html) -> Html {
     if answer.sources.is_empty() {
         return ().html();
     }
-    let (cited, others): (Vec<_>, Vec<_>) = answer.sources.iter().partition(|each| answer.cites(each.n));
+    // A few keep the places that they had while the answer was being written.
+    let is_early = |each: &&Source| answer.sources.len() <= FEW_SOURCES || answer.cites(each.n);
+    let (cited, others): (Vec<_>, Vec<_>) = answer.sources.iter().partition(is_early);
     let sources: Vec<_> = cited.into_iter().chain(others).map(|each| source(view, answer, each)).collect();
     view! {
         <div class="evidence" id=id(answer) popover="auto" role="group" aria-label="Evidence">
             <div class="panel" tabindex="-1" data-key="e">
+                {contents}
                 <div class="panel-head">
                     <h2>"Evidence"</h2>
                     <button class="quiet back" data-back>"All sources"</button>

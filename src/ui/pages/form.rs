@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use parking_lot::Mutex;
 
 use super::{Html, Site, ToHtml, error_notice, hidden};
-use crate::domain::{Problem, Question};
+use crate::domain::{Problem, Question, Scope};
 
 /// The names of fields.
 pub const ONCE: &str = "once";
@@ -21,6 +21,8 @@ pub struct Refill {
     /// The key under which its files are held, and their names.
     pub held: Option<(String, Vec<String>)>,
     pub question: Option<Question>,
+    /// Those of a project's form.
+    pub filters: Option<Scope>,
     /// The thread that the question follows up, or the answer that it replaces. Empty for a new one.
     pub target: String,
 }
@@ -29,7 +31,7 @@ impl Refill {
     pub fn new(path: &str, fields: Vec<(String, String)>, problem: Option<Problem>) -> Self {
         let (code, message) = problem.map(|problem| (problem.code, problem.message)).unzip();
         let (path, code, message) = (path.to_owned(), code.unwrap_or_default(), Mutex::new(message));
-        Self { path, fields, code, message, held: None, question: None, target: String::new() }
+        Self { path, fields, code, message, held: None, question: None, filters: None, target: String::new() }
     }
 
     pub(super) fn field(&self, name: &str) -> Option<&str> {

@@ -3,17 +3,23 @@
 pub mod account;
 pub mod admin;
 pub mod audit;
-pub mod collections;
+mod composer;
+mod contents;
 mod controls;
 mod evidence;
+pub mod files;
 pub mod form;
 pub mod history;
 pub mod home;
+mod icons;
 mod outcome;
+mod pictures;
+pub mod projects;
 pub mod reader;
 pub mod reference;
 pub mod settings;
 pub mod setup;
+mod sidebar;
 pub mod stream;
 pub mod thread;
 mod trail;
@@ -22,19 +28,11 @@ pub mod watches;
 
 use leptos::prelude::*;
 
-pub use controls::Choices;
+pub use controls::{Choices, described};
+pub use sidebar::Kept;
 pub use view::View;
 
-const SHORTCUTS: [(&str, &str); 8] = [
-    ("/", "Go to the question box"),
-    ("Shift Enter", "Start a new line in it"),
-    ("n", "New thread"),
-    ("h", "History"),
-    ("c", "Copy the last answer"),
-    ("e", "Go to its evidence"),
-    ("s", "Stop the answer"),
-    ("?", "This list"),
-];
+use self::sidebar::sidebar;
 
 /// What every page needs to know about the server.
 #[derive(Clone)]
@@ -54,6 +52,10 @@ pub struct Site {
     /// Names this load of the page.
     pub once: String,
     pub refill: Option<std::sync::Arc<form::Refill>>,
+    /// Of this page, without the prefix.
+    pub path: String,
+    /// Empty where it is not known who is asking.
+    pub kept: std::sync::Arc<Kept>,
     /// Whether they pass through the database, as replicas need.
     pub keeps_private_threads: bool,
 }
@@ -114,7 +116,7 @@ fn head_links(site: &Site) -> Html {
         <link rel="stylesheet" href=format!("{assets}/ibid.css") />
         <link rel="manifest" href=format!("{base}/manifest.webmanifest") />
         <link rel="search" type="application/opensearchdescription+xml" title="ibid" href=format!("{base}/opensearch.xml") />
-        <script type="module" async src=format!("{assets}/page.js")></script>
+        {["page", "composer", "sidebar"].map(|name| view! { <script type="module" async src=format!("{assets}/{name}.js")></script> })}
     }
     .html()
 }
@@ -123,28 +125,10 @@ fn wordmark(site: &Site) -> Html {
     view! { <a class="wordmark" href=format!("{}/", site.base)>"ibid"<span>"."</span></a> }.html()
 }
 
-fn masthead(site: &Site) -> Html {
-    let keys = SHORTCUTS.map(|(key, does)| view! { <dt><kbd>{key}</kbd></dt><dd>{does}</dd> });
-    view! {
-        <header class="masthead">
-            {wordmark(site)}
-            <nav aria-label="Site">
-                <a href=format!("{}/", site.base) data-key="n">"New"</a>
-                <a href=format!("{}/history", site.base) data-key="h">"History"</a>
-                <a href=format!("{}/collections", site.base)>"Documents"</a>
-                <a href=format!("{}/settings", site.base)>"Settings"</a>
-                <button class="link scripted keyboard" popovertarget="shortcuts" data-key="?">"Shortcuts"</button>
-            </nav>
-            <dl id="shortcuts" popover="auto">{keys}</dl>
-        </header>
-    }
-    .html()
-}
-
-/// A page with the masthead, a heading, and a column of content.
+/// A page with the sidebar, a heading, and a column of content.
 fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> Html) -> String {
     frame(site, title, "reading", || {
-        view! { {masthead(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.html()
+        view! { {sidebar(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.html()
     })
 }
 
@@ -187,6 +171,6 @@ pub fn checker(site: &Site) -> String {
         pulldown_cmark::Parser::new_ext(manual, pulldown_cmark::Options::ENABLE_TABLES),
     );
     frame(site, "The checker", "reading", || {
-        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
+        view! { {sidebar(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
     })
 }

@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::{
     Html, ToHtml, View,
-    controls::{Purpose, question_form},
-    error_notice, evidence, hidden, trail, watches,
+    composer::{Purpose, composer},
+    contents, error_notice, evidence, hidden, pictures, trail, watches,
 };
 use crate::{
     domain::{Answer, Kind, NoticeCode, Source, Status, Turn, Verdict},
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub fn outcome(view: &View, turn: &Turn) -> Html {
-    let answer = &turn.answer;
+    let (answer, headings) = (&turn.answer, contents::headings(&turn.answer));
     let notices = answer.notices.iter().map(|notice| view! { <p class="notice" class:plain={notice.code == NoticeCode::OwnWords}>{notice.message.clone()}</p> });
     view! {
         <div class="outcome">
@@ -22,10 +22,12 @@ pub fn outcome(view: &View, turn: &Turn) -> Html {
             {error_notice(answer.error.as_ref().map(|error| error.message.clone()))}
             {notices.collect::<Vec<_>>()}
             {(answer.status == Status::Insufficient).then(|| closest_passages(&answer.sources))}
+            {pictures::strip(view, answer)}
             {actions(view, turn)}
             {trail::trail(view, turn)}
             {view.choices.is_some().then(|| (related(view, turn), repair(view, answer)))}
-            {evidence::evidence(view, answer)}
+            {evidence::evidence(view, answer, contents::beside(&headings))}
+            {contents::floating(&headings)}
         </div>
     }
     .html()
@@ -38,9 +40,11 @@ fn summary(answer: &Answer, base: &str) -> Html {
     let (is_flagged, is_clean) = (check.supported < check.checked, check.supported == check.checked + check.unchecked);
     // A quotation always matches its source, and readers would take a line that says so for "this is right".
     let line = answer.is_written().then(|| {
+        let marks = (!is_clean && answer.kind != Kind::Audit)
+            .then(|| view! { <label class="tick marks"><input type="checkbox" autocomplete="off" />"Show all marks"</label> });
         view! {
             <p class="check" class:clean=is_clean class:flagged=is_flagged>
-                <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>"."
+                <b>{check.summary.clone()}</b>" This check is automatic, and "<a href=format!("{base}/checker")>"it can err"</a>". "{marks}
             </p>
         }
     });
@@ -106,7 +110,7 @@ fn actions(view: &View, turn: &Turn) -> Html {
     let again = view.choices.as_ref().map(|choices| {
         let is_cited = answer.sentences.iter().any(|sentence| !sentence.citations.is_empty());
         let editing = Purpose::Edit(&answer.id);
-        let form = question_form(&view.site, choices, editing, &turn.question, "");
+        let form = composer(&view.site, choices, editing, &turn.question);
         view! {
             {is_cited.then(|| view.site.action(&format!("/answers/{}/recheck", answer.id), "Check again", ().html()))}
             {turn.can_be_watched().then(|| watches::watching(&view.site, answer))}

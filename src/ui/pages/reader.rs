@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use leptos::prelude::*;
 
-use super::{Html, Site, ToHtml, View, frame, masthead, moment, wordmark};
+use super::{Html, Site, ToHtml, View, frame, moment, sidebar, wordmark};
 use crate::{
     app::Version,
     domain::{Answer, Block, BlockKind, Origin, Page, Quote, Source, links},
@@ -54,7 +54,7 @@ pub fn document(
         };
         let link = link.map(|(query, label)| view! { " · "<a href=format!("{url}{query}")>{label}</a> });
         let notice = notice.map(|notice| view! { <p class="notice version">{notice}</p> });
-        view! { {masthead(site)}<main><p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
+        view! { {sidebar(site)}<main><p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
     })
 }
 

@@ -75,7 +75,7 @@ impl StreamedPage {
                 .iter()
                 .filter(|segment| fresh.contains(&segment.sentence))
             {
-                move_to(open, &segment.blocks, &mut html);
+                move_to(open, &segment.blocks, &prose::heading_id(answer, segment), &mut html);
                 html += &render(|| prose::segment(answer, segment));
             }
         }
@@ -113,21 +113,29 @@ impl StreamedPage {
     fn close_text(&mut self) -> String {
         let mut html = String::new();
         if let Some(mut open) = self.open.take() {
-            move_to(&mut open, &[], &mut html);
+            move_to(&mut open, &[], "", &mut html);
             html.push_str("</div>");
         }
         html
     }
 }
 
-fn move_to(open: &mut Vec<Block>, wanted: &[Block], html: &mut String) {
+/// `id` is for a heading, if one is opened.
+fn move_to(open: &mut Vec<Block>, wanted: &[Block], id: &str, html: &mut String) {
     let shared = open.iter().zip(wanted).take_while(|(a, b)| a == b).count();
-    html.extend(open.drain(shared..).rev().map(|block| format!("</{}>", block.tag)));
+    for block in open.drain(shared..).rev() {
+        html.push_str(&format!("</{}>", block.tag));
+        html.extend((block.tag == "table").then(|| render(prose::table_copier) + "</div>"));
+    }
     for block in &wanted[shared..] {
-        let start =
-            block.start.filter(|_| block.tag == "ol").map(|start| format!(r#" start="{start}""#)).unwrap_or_default();
+        let (around, own) = match (block.tag, block.start) {
+            ("ol", Some(start)) => ("", format!(r#" start="{start}""#)),
+            ("h2" | "h3", _) => ("", format!(r#" id="{id}""#)),
+            ("table", _) => (r#"<div class="table">"#, r#" tabindex="0""#.to_owned()),
+            _ => ("", String::new()),
+        };
         let direction = if open.is_empty() { r#" dir="auto""# } else { "" };
-        html.push_str(&format!("<{}{start}{direction}>", block.tag));
+        html.push_str(&format!("{around}<{}{own}{direction}>", block.tag));
         open.push(*block);
     }
 }

@@ -4,11 +4,13 @@ use leptos::prelude::*;
 
 use super::{
     Choices, Html, Site, ToHtml, View,
-    controls::{Purpose, question_form},
-    counted, frame, history, masthead, menu, moment, outcome, render, wordmark,
+    composer::{Purpose, composer},
+    counted, frame, history,
+    icons::{self, icon},
+    menu, moment, outcome, render, sidebar, wordmark,
 };
 use crate::{
-    app,
+    app::{self, Readers},
     domain::{Answer, Id, Mode, Question, Status, Thread, Turn},
     export::Format,
     text,
@@ -28,7 +30,8 @@ pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>
         });
         let turns: Vec<_> = turns.collect();
         let (top, follow_up) = match &view.choices {
-            Some(choices) => (masthead(&view.site), follow_up(view, choices, thread)),
+            Some(choices) => (sidebar(&view.site), follow_up(view, choices, thread)),
+            None if view.project.is_some() => (sidebar(&view.site), ().html()),
             None => (view! { <header class="masthead">{wordmark(&view.site)}</header> }.html(), ().html()),
         };
         let nothing = thread
@@ -53,7 +56,7 @@ fn article(turn: &Turn, body: Html) -> Html {
         &if turn.question.mode == Mode::Audit { app::title_for(&turn.question) } else { turn.question.text.clone() };
     let is_brief = turn.answer.status != Status::Running && turn.answer.sources.is_empty();
     view! {
-        <article class="turn" class:brief=is_brief id=turn.answer.id.to_string()>
+        <article class="turn" class:brief=is_brief class:audited={turn.question.mode == Mode::Audit} id=turn.answer.id.to_string()>
             <h1 class="question" class:long={question.len() > 160 || question.contains('\n')} dir="auto">{question.clone()}</h1>
             {body}
         </article>
@@ -105,12 +108,11 @@ fn versions(view: &View, earlier: &[Turn]) -> Html {
 /// It starts with the last turn's controls.
 fn follow_up(view: &View, choices: &Choices, thread: &Thread) -> Html {
     let last = thread.turns.last().map(|turn| turn.question.clone()).unwrap_or_default();
-    let form = question_form(
+    let form = composer(
         &view.site,
         choices,
         Purpose::FollowUp(&thread.id),
         &Question { text: String::new(), mode: Mode::Quick, plan: Vec::new(), ..last },
-        "",
     );
     view! { <div class="follow-up">{form}</div> }.html()
 }
@@ -124,10 +126,23 @@ fn bar(view: &View, thread: &Thread) -> Html {
         "Export",
         view! { {formats}<button class="link scripted" data-print>"Print, or save as PDF"</button> }.html(),
     );
-    let kept = (view.choices.is_some() && !is_private)
-        .then(|| (sharing(view, thread), history::renaming(site, &thread.id, &thread.title, &view.root)));
-    let deleting =
-        view.choices.is_some().then(|| history::deleting(site, &thread.id, &format!("{}/history", site.base)));
+    let list = view.project.as_ref().map_or("/history".to_owned(), |project| format!("/projects/{}", project.id));
+    let list = format!("{}{list}", site.base);
+    let own = view.choices.is_some().then(|| {
+        let (id, title, is_pinned, project) = (&*thread.id, &*thread.title, thread.is_pinned, thread.project.as_ref());
+        match is_private {
+            true => history::deleting(site, id, &list),
+            false => (
+                sharing(view, thread),
+                history::managing(site, history::Managed { id, title, is_pinned, project }, &view.root, &list),
+            )
+                .html(),
+        }
+    });
+    let project = view.project.as_ref().map(|project| {
+        let shared = (project.is_shared && !is_private).then_some(", shared");
+        view! { <a class="pill" href=list.clone()>{icon(icons::PROJECT)}<span>{project.name.clone()}{shared}</span></a> }
+    });
     // Until it is renamed, the title is the question below it.
     let is_own_title = thread.versions().next().is_none_or(|(turn, _)| thread.title != app::title_for(&turn.question));
     let label = match view.choices {
@@ -135,32 +150,43 @@ fn bar(view: &View, thread: &Thread) -> Html {
             "Private. It is deleted an hour after its last question.".to_owned()
         }
         _ if is_private => "Private. Nothing is stored.".to_owned(),
+        None if view.project.is_some() => {
+            format!("Read-only{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })
+        }
         None => {
             format!("Shared, read-only{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })
         }
         _ if is_own_title => thread.title.clone(),
         _ => String::new(),
     };
-    view! { <div class="bar"><p dir="auto">{label}" "{view.attached.clone().map(|(names, link)| view! { "Attached: "<a href=link>{names}</a> })}</p><div class="tools">{export}{kept}{deleting}</div></div> }
+    view! { <div class="bar"><p dir="auto">{project}{label}" "{view.attached.clone().map(|(names, link)| view! { "Attached: "<a href=link>{names}</a> })}</p><div class="tools">{export}{own}</div></div> }
         .html()
+}
+
+fn withheld(readers: Readers, thread: &Thread, lead: &'static str) -> Html {
+    let turns = readers.withheld(thread).into_iter();
+    let questions: Vec<_> = turns.map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50))).collect();
+    (!questions.is_empty()).then(|| view! { <p>{lead}{questions.join(", ")}</p> }).html()
 }
 
 fn sharing(view: &View, thread: &Thread) -> Html {
     let button = |path: &str, label| view.site.action(&format!("/threads/{}/{path}", thread.id), label, ().html());
-    let withheld =
-        app::withheld(thread).into_iter().map(|turn| format!("“{}”", text::shortened(&turn.question.text, 50)));
-    let withheld = Some(withheld.collect::<Vec<_>>().join(", ")).filter(|questions| !questions.is_empty());
-    let withheld =
-        withheld.map(|questions| view! { <p>"Answers that draw on your documents are left out: "{questions}</p> });
+    let in_project = view.project.as_ref().filter(|project| project.is_shared).map(|project| {
+        let others =
+            withheld(Readers(Some(&project.id)), thread, "They do not see answers that draw on your other files: ");
+        view! { <p>"Everyone in "<b>{project.name.clone()}</b>" can read this thread."</p>{others}<hr /> }.html()
+    });
+    let withheld = withheld(Readers::OF_A_LINK, thread, "Answers that draw on your documents are left out: ");
     let Some(share) = &thread.share else {
         let offer = "Anyone with the link can read this thread as it is now, with its evidence.";
-        return menu("Share", view! { <p>{offer}</p>{withheld}{button("share", "Make a link")} }.html());
+        return menu("Share", view! { {in_project}<p>{offer}</p>{withheld}{button("share", "Make a link")} }.html());
     };
     let link = format!("{}/shared/{}", view.site.url, share.token);
     let later = thread.turns.iter().any(|turn| turn.asked > share.until).then_some("Add the later answers");
     let update =
         later.or((share.title != thread.title).then_some("Show the new title")).map(|label| button("share", label));
     let content = view! {
+        {in_project}
         <label class="field" id="share">"Read-only link"<input type="text" readonly value=link.clone() data-path=(!view.site.is_url_configured).then(|| format!("{}/shared/{}", view.site.base, share.token)) /></label>
         <p>"It shows what was asked up to "{moment(share.until)}"."</p>
         {withheld}

@@ -1,6 +1,7 @@
 //! What the parts of a thread's page know about it and about its reader.
 
 use super::{Choices, Site};
+use crate::domain::Collection;
 
 #[derive(Clone)]
 pub struct View {
@@ -11,4 +12,6 @@ pub struct View {
     pub choices: Option<Choices>,
     /// The names of the attached files, and the address of their page.
     pub attached: Option<(String, String)>,
+    pub project: Option<Collection>,
+    pub shows_pictures: bool,
 }

@@ -1,4 +1,4 @@
-// A collection's page: uploads one file at a time with its progress, and keeps the list of documents current.
+// A project's files: uploads one file at a time with its progress, and keeps the list of documents current.
 
 import { fetched } from "./page.js";
 
@@ -43,7 +43,7 @@ function upload(url, file) {
   });
 }
 
-const [form, input] = [document.querySelector("form.drop"), document.querySelector("input[type=file]")];
+const [form, input] = [document.querySelector("form.drop"), document.querySelector(".drop input[type=file]")];
 if (form instanceof HTMLFormElement && input instanceof HTMLInputElement) {
   input.addEventListener("change", () => {
     for (const file of input.files ?? []) upload(form.dataset.to ?? "", file);
