@@ -100,17 +100,12 @@ impl Projects {
         Ok(self.stores.main.threads(user, listing).await?)
     }
 
-    /// As the project's other people see it, with its owner's name.
-    pub async fn thread(
-        &self,
-        user: &User,
-        project: &CollectionId,
-        id: &ThreadId,
-    ) -> Result<(Thread, String), Refused> {
+    /// As the project's other people see it.
+    pub async fn thread(&self, user: &User, project: &CollectionId, id: &ThreadId) -> Result<Thread, Refused> {
         let found = cpu::apart(self.stores.main.thread_in_project(user, project, id)).await?;
-        let (thread, owner) = found.ok_or(Refused::NotFound("thread"))?;
+        let thread = found.ok_or(Refused::NotFound("thread"))?;
         let thread = Thread::from(block_in_place(|| Readers(Some(project)).shown(&thread)));
-        Ok((thread.rebased(&self.settings.server.base_path), owner))
+        Ok(thread.rebased(&self.settings.server.base_path))
     }
 
     /// A file that has no name, and so is gone once it is closed. `url` is the server's address.
@@ -130,7 +125,7 @@ impl Projects {
                 None => cpu::apart(store.thread(user, &summary.id)).await?,
                 Some(_) => match self.thread(user, &project.id, &summary.id).await {
                     Err(Refused::NotFound(_)) => None,
-                    found => Some(found?.0),
+                    found => Some(found?),
                 },
             };
             let Some(thread) = thread.map(|thread| thread.rebased(url)) else { continue };

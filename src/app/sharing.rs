@@ -113,7 +113,15 @@ impl Readers<'_> {
         let is_chosen = self.0.is_some() || thread.turns.iter().all(|turn| title_for(&turn.question) != thread.title);
         let first = || turns.first().map(|first| title_for(&first.question)).unwrap_or_default();
         let title = if is_chosen { thread.title.clone() } else { first() };
-        SharedThread(Thread { id: thread.id.clone(), title, share: None, project: None, is_pinned: false, turns })
+        SharedThread(Thread {
+            id: thread.id.clone(),
+            title,
+            share: None,
+            project: None,
+            is_pinned: false,
+            asked_by: thread.asked_by.clone(),
+            turns,
+        })
     }
 }
 

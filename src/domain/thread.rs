@@ -12,6 +12,8 @@ pub struct Thread {
     pub share: Option<Share>,
     pub project: Option<CollectionId>,
     pub is_pinned: bool,
+    /// In a project, the name of its owner, if that is someone else.
+    pub asked_by: Option<String>,
     /// In order, with a turn's versions side by side and the latest last.
     pub turns: Vec<Turn>,
 }

@@ -25,6 +25,7 @@ impl Store {
             share: token.zip(shared).map(|(token, until)| Share { token, until: time(until), title: shared_title }),
             project: project.map(Into::into),
             is_pinned: pinned != 0,
+            asked_by: None,
             turns: self.turns_until(id, i64::MAX).await?,
         }))
     }
@@ -39,16 +40,16 @@ impl Store {
         Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id: id.into(), title, ..Thread::default() }))
     }
 
-    /// Anyone's thread in a project that the user may see, with its owner's name.
-    pub async fn thread_in_project(&self, user: &User, project: &str, id: &str) -> Stored<Option<(Thread, String)>> {
+    /// Anyone's thread in a project that the user may see.
+    pub async fn thread_in_project(&self, user: &User, project: &str, id: &str) -> Stored<Option<Thread>> {
         let select = query_as(AssertSqlSafe(format!(
-            "SELECT title, COALESCE((SELECT name FROM users WHERE id = t.owner), '') FROM threads t WHERE id = $3 AND {}",
+            "SELECT title, (SELECT name FROM users WHERE id = t.owner AND id <> $1) FROM threads t WHERE id = $3 AND {}",
             is_in_project("$2")
         )));
         let found = select.bind(&*user.id).bind(project).bind(id).fetch_optional(&self.pool).await?;
-        let Some((title, owner)) = found else { return Ok(None) };
+        let Some((title, asked_by)) = found else { return Ok(None) };
         let turns = self.turns_until(id, i64::MAX).await?;
-        Ok(Some((Thread { id: id.to_owned().into(), title, turns, ..Thread::default() }, owner)))
+        Ok(Some(Thread { id: id.to_owned().into(), title, asked_by, turns, ..Thread::default() }))
     }
 
     pub async fn project_of(&self, user: &User, id: &str) -> Stored<Option<CollectionId>> {

@@ -22,6 +22,7 @@ export const PHONE = { viewport: { width: 360, height: 700 }, hasTouch: true, is
 export const shown = (page, selector) => page.locator(selector).filter({ visible: true });
 export const says = (page, words) => shown(page, ".answer > .prose").filter({ hasText: words }).waitFor();
 export const islandTookOver = (page) => page.locator("leptos-island .answer").waitFor({ state: "attached" });
+export const press = (page, name) => shown(page, "button, summary, a").filter({ has: page.getByText(name, { exact: true }) }).or(shown(page, "button, summary, a").and(page.getByText(name, { exact: true }))).last().click({ noWaitAfter: true });
 export const answered = (page, turn = 0) => page.getByRole("button", { name: "Retry" }).nth(turn).waitFor();
 
 export function article(title, body) {
@@ -42,6 +43,9 @@ const token = (content) => `data: ${JSON.stringify({ choices: [{ delta: { conten
 // The model says only what a test tells it to, so "before the end" needs no clock.
 class Web {
   pages = { "/moon": article("Tides", `<p>${FACT}</p>`), "/sun": article("The Sun", `<p>${OTHER_FACT}</p>`) };
+  // By path: bytes, or a promise of them.
+  files = {};
+  videos = [];
   searchStatus = 200;
   searches = 0;
   holdsSearch = () => false;
@@ -64,7 +68,10 @@ class Web {
     if (path === "/search") {
       this.searches++;
       if (this.holdsSearch(request.url)) return;
-      response.writeHead(this.searchStatus).end(JSON.stringify({ results: Object.keys(this.pages).map((page) => ({ url: this.url + page })) }));
+      const pages = Object.keys(this.pages).map((page) => ({ url: this.url + page }));
+      response.writeHead(this.searchStatus).end(JSON.stringify({ results: [...pages, ...this.videos] }));
+    } else if (this.files[path]) {
+      Promise.resolve(this.files[path]).then((bytes) => response.end(bytes));
     } else if (path === "/v1/models") {
       response.end(JSON.stringify({ object: "list", data: this.models.map((id) => ({ id })) }));
     } else if (path === "/api/version") {

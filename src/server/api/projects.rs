@@ -87,7 +87,7 @@ pub async fn thread(
     user: User,
     Path((id, thread)): Path<(CollectionId, ThreadId)>,
 ) -> Result<Json<ThreadRecord>, Refusal> {
-    let (thread, _) = server.app.projects.thread(&user, &id, &thread).await?;
+    let thread = server.app.projects.thread(&user, &id, &thread).await?;
     Ok(Json(ThreadRecord { project: Some(id), ..ThreadRecord::of(&thread) }))
 }
 

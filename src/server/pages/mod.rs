@@ -160,6 +160,7 @@ impl Visit {
         let (providers, collections) = (self.app.pipeline.providers(), self.app.collections.list(&self.user).await?);
         Ok(Choices {
             has_web: Focus::ALL.iter().any(|&focus| !providers.searcher.names(focus).is_empty()),
+            has_files: project.as_ref().map_or(collections.iter().any(|each| !each.apart), Collection::is_searchable),
             models: providers.model_names(),
             collections: collections.into_iter().map(|each| (each.id.to_string(), each.label())).collect(),
             project,

@@ -66,10 +66,12 @@ impl Visit {
         attached.extend((count > attached.len()).then(|| format!("and {} more", count - attached.len())));
         let link = format!("{}/collections/{}", self.site.base, Collection::of_attachments(thread));
         let project = self.app.collections.project_of(&self.user, thread).await?;
+        let mut choices = self.choices(project.clone()).await?;
+        choices.has_files |= count > 0;
         Ok(View {
             site: self.site.clone(),
             root: format!("{}/threads/{thread}", self.site.base),
-            choices: Some(self.choices(project.clone()).await?),
+            choices: Some(choices),
             attached: (!attached.is_empty()).then(|| (attached.join(", "), link)),
             project,
             shows_pictures: self.shows_pictures().await?,
@@ -86,7 +88,7 @@ impl Reading {
         let (app, id) = (&self.server.app, &self.address.thread);
         match &self.reader {
             Reader::Owner(visit) => app.threads.get(&visit.user, id).await,
-            Reader::Fellow(visit, project) => Ok(app.projects.thread(&visit.user, project, id).await?.0),
+            Reader::Fellow(visit, project) => app.projects.thread(&visit.user, project, id).await,
             Reader::Stranger(token) => app.threads.shared(token).await.map(Thread::from),
         }
     }

@@ -26,7 +26,7 @@ pub fn page(site: &Site, overview: &Overview, choices: &Choices, question: &Ques
                 <label class="field">"Your draft"
                     <textarea name="q" rows="12" dir="auto" placeholder="Paste an essay, an article, or another assistant's answer" autofocus>{for_textarea(&question.text)}</textarea>
                 </label>
-                <div class="row">{controls::focus(choices, &question.scope)}{controls::within(choices, &question.scope)}</div>
+                <div class="row">{controls::focus(choices, &question.scope)}{(!choices.collections.is_empty()).then(|| controls::within_as(controls::Look::Pill, choices, &question.scope))}</div>
                 {controls::period(choices, &question.scope)}{controls::private(is_private)}
                 {refill.map(Refill::held_files)}
                 <label class="field">"Or upload it: Word, PDF, Markdown or text"<input type="file" name="files" /></label>

@@ -8,7 +8,7 @@ use super::{
     hidden,
     icons::{self, icon, labelled},
 };
-use crate::domain::{Focus, Length, Mode, Question, Scope, Within};
+use crate::domain::{Focus, Length, Mode, PRIVATE, Question, Scope, Within};
 
 const ONE_LINE_BYTES: usize = 60;
 
@@ -70,9 +70,13 @@ pub fn composer(site: &Site, choices: &Choices, purpose: Purpose, question: &Que
 }
 
 fn field(choices: &Choices, purpose: Purpose, text: &str, is_refused: bool) -> Html {
+    let is_shared = choices.project.as_ref().is_some_and(|project| project.is_shared);
     let (label, placeholder) = match purpose {
         Purpose::New { .. } if choices.project.is_some() => ("Question", "Ask in this project"),
         Purpose::New { .. } => ("Question", "Ask, or paste a link"),
+        Purpose::FollowUp(thread) if is_shared && !thread.starts_with(PRIVATE) => {
+            ("Follow-up", "Follow up, in a shared project")
+        }
         Purpose::FollowUp(_) => ("Follow-up", "Ask a follow-up"),
         Purpose::Edit(_) => ("Edited question", ""),
     };

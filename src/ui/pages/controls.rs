@@ -9,6 +9,8 @@ use crate::domain::{Collection, Focus, Length, Question, Recency, Scope, Within}
 #[derive(Clone, Default)]
 pub struct Choices {
     pub has_web: bool,
+    /// Whether a question that names none would search any.
+    pub has_files: bool,
     pub models: Vec<String>,
     /// The projects that have files, each as an id and a name.
     pub collections: Vec<(String, String)>,
@@ -63,8 +65,7 @@ pub fn focus_as(look: Look, choices: &Choices, scope: &Scope) -> Html {
 }
 
 pub fn within(choices: &Choices, scope: &Scope) -> Html {
-    let has_files = choices.project.as_ref().map_or(!choices.collections.is_empty(), Collection::is_searchable);
-    (has_files || scope.within != Within::Both).then(|| within_as(Look::Pill, choices, scope)).html()
+    (choices.has_files || scope.within != Within::Both).then(|| within_as(Look::Pill, choices, scope)).html()
 }
 
 pub fn within_as(look: Look, choices: &Choices, scope: &Scope) -> Html {

@@ -33,7 +33,7 @@ pub fn page(site: &Site, setup: &Overview, choices: &Choices, purpose: Purpose, 
                 {composer(site, choices, purpose, question)}
                 {(unseen > 0).then(|| view! { <p class="notice done"><a href=format!("{}/watches", site.base)>{format!("{} in your watched questions", counted(unseen, "new change"))}</a></p> })}
                 {setup.warning()}
-                {suggestions(site, choices)}
+                {is_new.then(|| suggestions(site, choices))}
                 {below}
             </main>
             {footer}

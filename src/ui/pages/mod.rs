@@ -170,6 +170,8 @@ pub fn checker(site: &Site) -> String {
         &mut html,
         pulldown_cmark::Parser::new_ext(manual, pulldown_cmark::Options::ENABLE_TABLES),
     );
+    // On a phone they scroll, which a keyboard must be able to do too.
+    let html = html.replace("<table>", r#"<table tabindex="0">"#);
     frame(site, "The checker", "reading", || {
         view! { {sidebar(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
     })

@@ -53,7 +53,7 @@ pub fn list(site: &Site, choices: &Choices, projects: &[(Totals, Collection)], m
             <div><button>"Create"</button></div>
         };
         view! {
-            <p class="hint">"A project keeps threads together with their files, instructions and sites. A question that is asked in it uses them."</p>
+            <p class="hint">"A project holds threads, and the files, instructions and sites that its questions use."</p>
             <ul class="tiles">{items.collect::<Vec<_>>()}</ul>
             <section class="part"><h2>"New project"</h2>{site.form(path, "stack", fields.html())}</section>
         }

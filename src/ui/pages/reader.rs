@@ -54,7 +54,9 @@ pub fn document(
         };
         let link = link.map(|(query, label)| view! { " · "<a href=format!("{url}{query}")>{label}</a> });
         let notice = notice.map(|notice| view! { <p class="notice version">{notice}</p> });
-        view! { {sidebar(site)}<main><p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
+        let is_titled = page.blocks.iter().any(|block| block.kind == BlockKind::Heading(1));
+        let heading = (!is_titled).then(|| view! { <h1 class="question" dir="auto">{title.to_owned()}</h1> });
+        view! { {sidebar(site)}<main>{heading}<p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
     })
 }
 

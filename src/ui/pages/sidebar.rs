@@ -111,9 +111,12 @@ fn projects(site: &Site) -> Html {
     let items = listed
         .into_iter()
         .map(|(_, project)| link(site, &path(project), None, (icon(icons::PROJECT), name(&project.label())).html()));
-    let label =
-        if all.len() > LISTED_PROJECTS { format!("All {} projects", all.len()) } else { "New project".to_owned() };
-    let more = link(site, "/projects", Some("p"), (icon(icons::NEW), name(&label)).html());
+    let (picture, label) = match all.len() {
+        0 => (icons::NEW, "New project".to_owned()),
+        1..=LISTED_PROJECTS => (icons::MORE, "All projects".to_owned()),
+        count => (icons::MORE, format!("All {count} projects")),
+    };
+    let more = link(site, "/projects", Some("p"), (icon(picture), name(&label)).html());
     view! { <p class="label" id="own-projects">"Projects"</p><ul aria-labelledby="own-projects">{items.collect::<Vec<_>>()}{more}</ul> }.html()
 }
 

@@ -151,7 +151,8 @@ fn bar(view: &View, thread: &Thread) -> Html {
         }
         _ if is_private => "Private. Nothing is stored.".to_owned(),
         None if view.project.is_some() => {
-            format!("Read-only{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })
+            let by = thread.asked_by.as_ref().map_or("As others see it".to_owned(), |name| format!("By {name}"));
+            format!("{by}{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })
         }
         None => {
             format!("Shared, read-only{}", if is_own_title { format!(": {}", thread.title) } else { String::new() })

@@ -91,8 +91,9 @@ pub fn page(site: &Site, watches: &[Watch], feed: Option<&str>) -> String {
             view! {
                 <section class="part">
                     <h2>"Your private feed"</h2>
+                    <p class="hint">"Anyone with its address can read the changes."</p>
                     <div class="row">
-                        <label class="field">"Anyone with this Atom address can read the changes"<input type="text" readonly value=address.clone() /></label>
+                        <label class="field">"Atom address"<input type="text" readonly value=address.clone() /></label>
                         <button class="quiet scripted" data-copy=address>"Copy"</button>
                         {site.action("/watches/feed", "Replace it", ().html())}
                     </div>
