@@ -3,13 +3,20 @@
 use leptos::prelude::*;
 
 use super::{
-    Choices, Site, ToHtml, controls, error_notice, for_textarea, form::Refill, hidden, plain_page, setup::Overview,
+    Choices, Site, ToHtml,
+    controls::{self, Look},
+    error_notice, for_textarea,
+    form::Refill,
+    hidden, plain_page,
+    setup::Overview,
 };
-use crate::domain::Question;
+use crate::domain::{Question, Within};
 
 pub fn page(site: &Site, overview: &Overview, choices: &Choices, question: &Question, is_private: bool) -> String {
     plain_page(site, "Audit a draft", || {
-        let refill = site.refill.as_deref();
+        let (refill, scope) = (site.refill.as_deref(), &question.scope);
+        let within = (!choices.collections.is_empty() || scope.within != Within::Both)
+            .then(|| controls::within_as(Look::Field, choices, scope));
         let sending = match overview.search_providers() {
             [] => "No search provider is set up, so claims are looked for only in your documents and the draft's own links.".to_owned(),
             names => format!(
@@ -24,10 +31,10 @@ pub fn page(site: &Site, overview: &Overview, choices: &Choices, question: &Ques
             <form class="stack audit" method="post" enctype="multipart/form-data" action=site.posting("/answers")>
                 {site.once_field()}{hidden("mode", "audit")}
                 <label class="field">"Your draft"
-                    <textarea name="q" rows="12" dir="auto" placeholder="Paste an essay, an article, or another assistant's answer" autofocus>{for_textarea(&question.text)}</textarea>
+                    <textarea name="q" rows="9" dir="auto" placeholder="Paste an essay, an article, or another assistant's answer" autofocus>{for_textarea(&question.text)}</textarea>
                 </label>
-                <div class="row">{controls::focus(choices, &question.scope)}{(!choices.collections.is_empty()).then(|| controls::within_as(controls::Look::Pill, choices, &question.scope))}</div>
-                {controls::period(choices, &question.scope)}{controls::private(is_private)}
+                <div class="pair">{choices.has_web.then(|| controls::focus_as(Look::Field, choices, scope))}{controls::period(choices, scope)}{within}</div>
+                {controls::private(is_private)}
                 {refill.map(Refill::held_files)}
                 <label class="field">"Or upload it: Word, PDF, Markdown or text"<input type="file" name="files" /></label>
                 <p class="notice" id="sending">{sending}</p>

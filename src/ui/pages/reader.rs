@@ -54,9 +54,7 @@ pub fn document(
         };
         let link = link.map(|(query, label)| view! { " · "<a href=format!("{url}{query}")>{label}</a> });
         let notice = notice.map(|notice| view! { <p class="notice version">{notice}</p> });
-        let is_titled = page.blocks.iter().any(|block| block.kind == BlockKind::Heading(1));
-        let heading = (!is_titled).then(|| view! { <h1 class="question" dir="auto">{title.to_owned()}</h1> });
-        view! { {sidebar(site)}<main>{heading}<p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
+        view! { {sidebar(site)}<main>{heading(title, page)}<p class="byline">{path.to_owned()}{link}</p>{notice}{text(page, mark.as_slice())}</main> }.html()
     })
 }
 
@@ -78,10 +76,16 @@ pub fn source(view: &View, answer: &Answer, source: &Source, page: &Page) -> Str
         };
         view! {
             <header class="masthead">{wordmark(&view.site)}<a href=format!("{}#{}", view.root, answer.id)>"Back to the answer"</a></header>
-            <main><div class="as-read"><h1 class="question" dir="auto">{source.title.clone()}</h1>{note.html()}{text(page, &marks)}</div></main>
+            <main><div class="as-read">{heading(&source.title, page)}{note.html()}{text(page, &marks)}</div></main>
         }
         .html()
     })
+}
+
+/// Unless the text opens with its own.
+fn heading(title: &str, page: &Page) -> Html {
+    let is_titled = page.blocks.first().is_some_and(|block| block.kind == BlockKind::Heading(1));
+    (!is_titled).then(|| view! { <h1 class="question" dir="auto">{title.to_owned()}</h1> }).html()
 }
 
 fn text(page: &Page, marks: &[Mark]) -> Html {
