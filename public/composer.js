@@ -28,11 +28,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-/** That of the form which the event is in, or else the page's last.
+/** That of the form which the event is in, or else the question's: a project's files are for all its people to read.
  * @type {(event: Event) => HTMLElement | undefined} */
 function fileField({ target }) {
   const fields = all("input[type=file]").filter((field) => field.closest("form")?.checkVisibility());
-  return fields.find((field) => target instanceof Node && field.closest("form")?.contains(target)) ?? fields.at(-1);
+  return fields.find((field) => target instanceof Node && field.closest("form")?.contains(target)) ?? fields.findLast((field) => field.closest(".ask")) ?? fields.at(-1);
 }
 
 /** @type {(field: HTMLInputElement, files: File[]) => void} */

@@ -10,11 +10,10 @@ async function search(form, field) {
   if (!words.trim()) return found.replaceChildren();
   await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   if (field.value !== words) return;
-  const page = await fetched(`${form.action}?${new URLSearchParams({ q: words })}`).catch(() => null);
+  const page = await fetched(`${form.action}?${new URLSearchParams({ q: words, brief: "" })}`).catch(() => null);
   if (field.value !== words) return;
   if (!page) return found.replaceChildren("The search failed. Press Enter to try again.");
-  all(".results .tools", page).forEach((tools) => tools.remove());
-  found.replaceChildren(...all(".results > *", page));
+  found.replaceChildren(...page.children);
   showLocalTimes();
 }
 

@@ -35,7 +35,7 @@ use self::{
     preferences::Preferences, projects::Projects, quotas::Quotas, rechecks::Rechecks, setup::Setup, stores::Stores,
     threads::Threads, tools::Tools, watches::Watches,
 };
-pub use crate::store::{Among, Interruption, Listing, StoreError, new_id, title_for};
+pub use crate::store::{Among, Interruption, Listing, StoreError, Turns, new_id, title_for};
 use crate::{
     config::Settings,
     domain::Problem,

@@ -1,28 +1,31 @@
 //! The threads in a project: moving them, reading other people's, and exporting them all.
 
 use std::{
+    collections::HashSet,
     fs::File,
     io::{Seek, Write},
     sync::Arc,
 };
 
+use percent_encoding::percent_decode_str;
 use serde_json::json;
 use tokio::task::block_in_place;
 
 use super::{
-    Among, Collections, Listing, Parts, Quotas, Readers, Refused, Stores,
+    Among, Collections, Listing, Parts, Quotas, Readers, Refused, Stores, Turns,
     archive::{self, Archive},
 };
 use crate::{
     config::Settings,
     cpu,
-    domain::{Collection, CollectionId, Id, Thread, ThreadId, ThreadSummary, User},
+    domain::{Collection, CollectionId, Id, Thread, ThreadId, ThreadSummary, User, links},
     export::{self, Format},
     store::Stored,
 };
 
 /// One bibliography needs them all in memory.
 const MAX_EXPORTED_ANSWERS: usize = 10_000;
+const UNTITLED: &str = "A thread with no answer to show";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Export {
@@ -35,7 +38,7 @@ impl Export {
     /// Each with its extension, its name and its media type.
     pub fn all() -> impl Iterator<Item = (Self, &'static str, &'static str, &'static str)> {
         let formats = Format::ALL.into_iter().filter(|(format, ..)| *format != Format::Json);
-        [(Self::Whole, "zip", "Everything, with the files", "application/zip")]
+        [(Self::Whole, "zip", "Everything, with the uploads", "application/zip")]
             .into_iter()
             .chain(formats.map(|(format, extension, name, kind)| (Self::Threads(format), extension, name, kind)))
     }
@@ -83,7 +86,7 @@ impl Projects {
         if self.stores.main.take_out(user, project, thread).await? {
             return Ok(());
         }
-        self.thread(user, project, thread).await?;
+        self.thread(user, project, thread, Turns::First).await?;
         Err(Refused::Forbidden("Only the thread's owner or the project's can take it out. Ask them."))
     }
 
@@ -97,15 +100,50 @@ impl Projects {
     ) -> Result<Vec<ThreadSummary>, Refused> {
         self.collections.get(user, project).await?;
         let listing = Listing { among: Among::Project(project), before, count, search: "" };
-        Ok(self.stores.main.threads(user, listing).await?)
+        let mut threads = self.stores.main.threads(user, listing).await?;
+        // A title may be a first question that is left out.
+        for summary in threads.iter_mut().filter(|summary| summary.asked_by.is_some()) {
+            let mut shown = self.shown(user, project, &summary.id, Turns::First).await?;
+            if shown.as_ref().is_some_and(|shown| shown.title != summary.title) {
+                shown = self.shown(user, project, &summary.id, Turns::All).await?;
+            }
+            summary.title = shown.map_or_else(|| UNTITLED.to_owned(), |shown| shown.title);
+        }
+        Ok(threads)
     }
 
     /// As the project's other people see it.
-    pub async fn thread(&self, user: &User, project: &CollectionId, id: &ThreadId) -> Result<Thread, Refused> {
-        let found = cpu::apart(self.stores.main.thread_in_project(user, project, id)).await?;
-        let thread = found.ok_or(Refused::NotFound("thread"))?;
-        let thread = Thread::from(block_in_place(|| Readers(Some(project)).shown(&thread)));
+    pub async fn thread(
+        &self,
+        user: &User,
+        project: &CollectionId,
+        id: &ThreadId,
+        which: Turns<'_>,
+    ) -> Result<Thread, Refused> {
+        self.collections.get(user, project).await?;
+        let thread = self.shown(user, project, id, which).await?.ok_or(Refused::NotFound("thread"))?;
         Ok(thread.rebased(&self.settings.server.base_path))
+    }
+
+    async fn shown(&self, user: &User, project: &str, id: &str, which: Turns<'_>) -> Stored<Option<Thread>> {
+        let store = &self.stores.main;
+        let Some(thread) = cpu::apart(store.thread_in_project(user, project, id, which)).await? else {
+            return Ok(None);
+        };
+        let sources = thread.turns.iter().flat_map(|turn| &turn.answer.sources);
+        let files: HashSet<_> = sources.filter_map(|source| links::document_at(&source.url)).collect();
+        let mut removed = Vec::new();
+        for (_, path) in files.into_iter().filter(|(collection, _)| *collection == project) {
+            if store.document_at(project, &percent_decode_str(path).decode_utf8_lossy()).await?.is_none() {
+                removed.push(path);
+            }
+        }
+        let mut shown =
+            Thread::from(block_in_place(|| Readers { project: Some(project), removed: &removed }.shown(&thread)));
+        if shown.title.is_empty() {
+            UNTITLED.clone_into(&mut shown.title);
+        }
+        Ok(Some(shown))
     }
 
     /// A file that has no name, and so is gone once it is closed. `url` is the server's address.
@@ -123,10 +161,7 @@ impl Projects {
         for summary in listed.iter().rev() {
             let thread = match summary.asked_by {
                 None => cpu::apart(store.thread(user, &summary.id)).await?,
-                Some(_) => match self.thread(user, &project.id, &summary.id).await {
-                    Err(Refused::NotFound(_)) => None,
-                    found => Some(found?),
-                },
+                Some(_) => self.shown(user, &project.id, &summary.id, Turns::All).await?,
             };
             let Some(thread) = thread.map(|thread| thread.rebased(url)) else { continue };
             if export == Export::Whole {

@@ -89,7 +89,7 @@ impl Quotas {
             }
             (_, Some(most)) if today.tokens >= most && uses_a_model => {
                 format!(
-                    "You have used today's {most} tokens. Choose no model to get quotations, or ask again after midnight UTC."
+                    "You have used today's {most} tokens. Choose Quotations as the model, or ask again after midnight UTC."
                 )
             }
             _ => return Ok(charge),

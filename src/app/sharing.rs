@@ -22,12 +22,16 @@ impl From<SharedThread> for Thread {
     }
 }
 
-/// They may see the web, and the files of the project with this id.
+/// They may see the web, and the files of a project.
 #[derive(Clone, Copy)]
-pub struct Readers<'a>(pub Option<&'a str>);
+pub struct Readers<'a> {
+    pub project: Option<&'a str>,
+    /// The encoded paths of files that it no longer has.
+    pub removed: &'a [&'a str],
+}
 
 impl Readers<'_> {
-    pub const OF_A_LINK: Self = Self(None);
+    pub const OF_A_LINK: Self = Self { project: None, removed: &[] };
 
     /// The finished turns that are left out for them.
     pub fn withheld(self, thread: &Thread) -> Vec<&Turn> {
@@ -40,21 +44,26 @@ impl Readers<'_> {
     }
 
     fn may_see(self, source: &Source) -> bool {
-        source.origin.reach() == Reach::Anyone
-            || links::document_at(&source.url).is_some_and(|(collection, _)| Some(collection) == self.0)
+        source.origin.reach() == Reach::Anyone || self.has_file(&source.url)
+    }
+
+    fn has_file(self, url: &str) -> bool {
+        links::document_at(url).is_some_and(|(id, path)| Some(id) == self.project && !self.removed.contains(&path))
     }
 
     fn are_only_theirs(self, collections: &[String]) -> bool {
-        !collections.is_empty() && collections.iter().all(|id| Some(id.as_str()) == self.0)
+        !collections.is_empty() && collections.iter().all(|id| Some(id.as_str()) == self.project)
     }
 
     /// Research within documents makes its later searches of their words, even if it quotes none.
     fn may_read(self, turn: &Turn) -> bool {
         let Question { scope, project, .. } = &turn.question;
         let is_for_their_files = match project {
-            Some(project) if scope.collections.is_empty() => Some(&*project.id) == self.0,
+            Some(project) if scope.collections.is_empty() => Some(&*project.id) == self.project,
             _ => self.are_only_theirs(&scope.collections),
         };
+        // A thread's attachments are searched too.
+        let is_for_their_files = is_for_their_files && turn.answer.read.iter().all(|page| self.has_file(&page.url));
         (turn.question.reach() == Reach::Anyone || is_for_their_files) && !draws_on_documents(self, turn)
     }
 }
@@ -109,8 +118,8 @@ impl Readers<'_> {
                 turns.push(for_strangers(self, turn.clone(), &tells));
             }
         }
-        // A title that nobody chose is the first question, which may be one of those left out. A project lists it anyway.
-        let is_chosen = self.0.is_some() || thread.turns.iter().all(|turn| title_for(&turn.question) != thread.title);
+        // A title that nobody chose is the first question, which may be one of those left out.
+        let is_chosen = thread.turns.iter().all(|turn| title_for(&turn.question) != thread.title);
         let first = || turns.first().map(|first| title_for(&first.question)).unwrap_or_default();
         let title = if is_chosen { thread.title.clone() } else { first() };
         SharedThread(Thread {

@@ -12,7 +12,7 @@ use crate::{
     config::Settings,
     cpu,
     domain::{Answer, AnswerId, PRIVATE, Page, Source, Thread, ThreadId, ThreadSummary, Turn, User},
-    store::{Among, Listing, Stored},
+    store::{Among, Listing, Stored, Turns},
 };
 
 const MAX_PINNED: usize = 50;
@@ -61,9 +61,10 @@ impl Threads {
         Ok(thread.ok_or(Refused::NotFound("thread"))?.rebased(&self.settings.server.base_path))
     }
 
-    pub async fn shared(&self, token: &str) -> Result<SharedThread, Refused> {
-        let thread =
-            cpu::apart(self.stores.main.shared_thread(token)).await?.ok_or(Refused::NotFound("shared thread"))?;
+    pub async fn shared(&self, token: &str, which: Turns<'_>) -> Result<SharedThread, Refused> {
+        let thread = cpu::apart(self.stores.main.shared_thread(token, which))
+            .await?
+            .ok_or(Refused::NotFound("shared thread"))?;
         Ok(block_in_place(|| Readers::OF_A_LINK.shown(&thread)))
     }
 

@@ -44,7 +44,7 @@ impl Tools {
             let collection = &collection.to_owned().into();
             if self.collections.get(user, collection).await?.reach() < Reach::AnyModel {
                 return Err(Refused::Forbidden(
-                    "This collection is barred from hosted models, and so from agents. Open the document in ibid.",
+                    "This project's files are barred from hosted models, and so from agents. Open the document in ibid.",
                 ));
             }
             return self

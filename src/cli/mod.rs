@@ -200,7 +200,7 @@ async fn prepare(app: &Arc<App>) -> Result<(), Failure> {
     };
     tokio::select! {
         _ = async { (app.indexer.embed_pending().await, app.indexer.recognise_scans().await) } => {}
-        () = slow => eprintln!("note: `ibid collection index` finishes the indexing."),
+        () = slow => eprintln!("note: `ibid project index` finishes the indexing."),
     }
     let indexing = app.indexer.clone();
     tokio::spawn(async move { indexing.keep_indexing().await });

@@ -109,8 +109,8 @@ impl Question {
     /// Without a project's filters, which may have changed since. What was kept from the web stays so.
     pub fn into_chosen(mut self) -> Self {
         if let Some(AskedIn { chosen, .. }) = self.project.take() {
-            let Scope { within, collections, .. } = self.scope;
-            self.scope = if within == Within::Documents { Scope { within, collections, ..chosen } } else { chosen };
+            let within = if self.scope.within == Within::Documents { Within::Documents } else { chosen.within };
+            self.scope = Scope { within, ..chosen };
         }
         self
     }
@@ -119,10 +119,22 @@ impl Question {
     pub fn asked_in(self, project: Option<&Collection>) -> Self {
         let mut question = self.into_chosen();
         if let Some(project) = project {
-            question.project = Some(AskedIn { id: project.id.clone(), chosen: question.scope.clone() });
-            question.scope.add(project.filters.clone());
+            let (scope, mut filters) = (&mut question.scope, project.filters.clone());
+            question.project = Some(AskedIn { id: project.id.clone(), chosen: scope.clone() });
+            // Someone who names sites wants those sites only.
+            filters.include_domains.retain(|_| scope.include_domains.is_empty());
+            if scope.within == filters.within && scope.collections.is_empty() {
+                scope.collections.clone_from(&filters.collections);
+            }
+            scope.add(filters);
         }
         question
+    }
+
+    /// Whether it is kept from the web by its project alone.
+    pub fn is_kept_in_by_project(&self) -> bool {
+        self.scope.within == Within::Documents
+            && self.project.as_ref().is_some_and(|project| project.chosen.within != Within::Documents)
     }
 
     /// A draft is known by its first line.
@@ -150,25 +162,6 @@ impl Scope {
     pub fn period(&self, today: Date) -> Option<Recency> {
         let holds = |period: &Recency| self.after.is_some_and(|after| period.since(today) < after);
         self.recency.or([Recency::Day, Recency::Week, Recency::Month, Recency::Year].into_iter().find(holds))
-    }
-
-    /// Only the controls that differ from those of `earlier`.
-    pub fn changed_from(self, earlier: &Self) -> Self {
-        fn changed<T: Default + PartialEq>(now: T, earlier: &T) -> T {
-            if now == *earlier { T::default() } else { now }
-        }
-        let (within, collections) =
-            changed((self.within, self.collections), &(earlier.within, earlier.collections.clone()));
-        Self {
-            focus: changed(self.focus, &earlier.focus),
-            recency: changed(self.recency, &earlier.recency),
-            after: changed(self.after, &earlier.after),
-            before: changed(self.before, &earlier.before),
-            include_domains: changed(self.include_domains, &earlier.include_domains),
-            exclude_domains: changed(self.exclude_domains, &earlier.exclude_domains),
-            within,
-            collections,
-        }
     }
 
     /// Takes from a project's filters whatever was not chosen here, and joins their lists of sites.

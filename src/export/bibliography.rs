@@ -58,6 +58,7 @@ fn entry(source: &Source) -> String {
         (format!("({})", year(source).unwrap_or("n.d.")), source.reference.venue.as_ref().unwrap_or(&source.site));
     let parts = match who {
         Some(who) => vec![format!("{who} {date}"), source.title.clone(), venue.clone()],
+        None if *venue == source.title => vec![format!("{venue} {date}")],
         None => vec![format!("{} {date}", source.title), venue.clone()],
     };
     let ended = parts

@@ -34,6 +34,16 @@ pub struct Opening<'a> {
     pub question: &'a Question,
 }
 
+/// Which of a thread's turns to load.
+#[derive(Clone, Copy)]
+pub enum Turns<'a> {
+    All,
+    /// In all its versions.
+    First,
+    /// The version with this answer.
+    Only(&'a str),
+}
+
 pub fn title_for(question: &Question) -> String {
     let label = if question.mode == Mode::Audit { "Audit: " } else { "" };
     text::shortened(&format!("{label}{}", question.heading()), TITLE_CHARS)
@@ -176,9 +186,15 @@ impl Store {
         Ok(count as usize)
     }
 
-    pub(super) async fn turns_until(&self, thread: &str, until: i64) -> Stored<Vec<Turn>> {
-        let select = format!("{TURNS} WHERE a.thread = $1 AND a.asked <= $2 ORDER BY a.position, a.asked");
-        self.turns_in(query(AssertSqlSafe(select)).bind(thread).bind(until).fetch_all(&self.pool).await?).await
+    pub(super) async fn turns_until(&self, thread: &str, until: i64, which: Turns<'_>) -> Stored<Vec<Turn>> {
+        let (condition, id) = match which {
+            Turns::All => ("$3 = ''", ""),
+            Turns::First => ("a.position = 0 AND $3 = ''", ""),
+            Turns::Only(id) => ("a.id = $3", id),
+        };
+        let select =
+            format!("{TURNS} WHERE a.thread = $1 AND a.asked <= $2 AND {condition} ORDER BY a.position, a.asked");
+        self.turns_in(query(AssertSqlSafe(select)).bind(thread).bind(until).bind(id).fetch_all(&self.pool).await?).await
     }
 
     async fn turns_in(&self, rows: Vec<AnyRow>) -> Stored<Vec<Turn>> {

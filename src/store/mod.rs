@@ -31,7 +31,7 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-pub use answers::{Interruption, Opening, title_for};
+pub use answers::{Interruption, Opening, Turns, title_for};
 pub use copy::Keys;
 pub use documents::{File, stamp};
 pub use history::{Among, Listing};

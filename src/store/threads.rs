@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
 
-use super::{Store, Stored, ago, history::is_in_project, new_id, now, searchable, time, title_for};
+use super::{Store, Stored, Turns, ago, history::is_in_project, new_id, now, searchable, time, title_for};
 use crate::domain::{CollectionId, Question, Share, Thread, User};
 
 /// Deleting goes in batches, so that it does not keep answers from being saved.
@@ -16,7 +16,7 @@ impl Store {
             "SELECT title, share, shared, COALESCE(shared_title, title), project, pinned FROM threads \
              WHERE id = $1 AND owner = $2",
         );
-        let found: Option<(String, Option<String>, _, String, Option<String>, i64)> =
+        let found: Option<(_, Option<String>, _, _, Option<String>, i64)> =
             select.bind(id).bind(&*user.id).fetch_optional(&self.pool).await?;
         let Some((title, token, shared, shared_title, project, pinned)) = found else { return Ok(None) };
         Ok(Some(Thread {
@@ -26,29 +26,40 @@ impl Store {
             project: project.map(Into::into),
             is_pinned: pinned != 0,
             asked_by: None,
-            turns: self.turns_until(id, i64::MAX).await?,
+            turns: self.turns_until(id, i64::MAX, Turns::All).await?,
         }))
     }
 
     /// The thread as it was when it was shared, unless its owner is disabled.
-    pub async fn shared_thread(&self, token: &str) -> Stored<Option<Thread>> {
+    pub async fn shared_thread(&self, token: &str, which: Turns<'_>) -> Stored<Option<Thread>> {
         let select = query_as(
             "SELECT id, shared_title, shared FROM threads WHERE share = $1 AND owner NOT IN (SELECT id FROM users WHERE disabled <> 0)",
         );
         let found: Option<(String, String, i64)> = select.bind(token).fetch_optional(&self.pool).await?;
         let Some((id, title, until)) = found else { return Ok(None) };
-        Ok(Some(Thread { turns: self.turns_until(&id, until).await?, id: id.into(), title, ..Thread::default() }))
+        Ok(Some(Thread {
+            turns: self.turns_until(&id, until, which).await?,
+            id: id.into(),
+            title,
+            ..Thread::default()
+        }))
     }
 
     /// Anyone's thread in a project that the user may see.
-    pub async fn thread_in_project(&self, user: &User, project: &str, id: &str) -> Stored<Option<Thread>> {
+    pub async fn thread_in_project(
+        &self,
+        user: &User,
+        project: &str,
+        id: &str,
+        which: Turns<'_>,
+    ) -> Stored<Option<Thread>> {
         let select = query_as(AssertSqlSafe(format!(
             "SELECT title, (SELECT name FROM users WHERE id = t.owner AND id <> $1) FROM threads t WHERE id = $3 AND {}",
             is_in_project("$2")
         )));
         let found = select.bind(&*user.id).bind(project).bind(id).fetch_optional(&self.pool).await?;
         let Some((title, asked_by)) = found else { return Ok(None) };
-        let turns = self.turns_until(id, i64::MAX).await?;
+        let turns = self.turns_until(id, i64::MAX, which).await?;
         Ok(Some(Thread { id: id.to_owned().into(), title, asked_by, turns, ..Thread::default() }))
     }
 

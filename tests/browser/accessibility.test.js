@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { PHONE, answered, assertAccessible, islandTookOver, open, says, shown } from "./support.js";
+import { PHONE, answered, assertAccessible, islandTookOver, open, press, says, shown } from "./support.js";
 
 for (const [device, options] of [["a wide light screen", {}], ["a dark phone", { ...PHONE, colorScheme: "dark" }]]) {
   test(`axe finds no violation on ${device}`, async (t) => {
     const { web, url, page, ask } = await open(t, options);
     web.suggestions = "Does the Sun also cause tides?";
     await assertAccessible(page);
-    await page.getByText("Options").click();
+    await press(page, "Options");
     await assertAccessible(page);
     await ask();
     await islandTookOver(page);
@@ -24,7 +24,7 @@ for (const [device, options] of [["a wide light screen", {}], ["a dark phone", {
     await shown(page, ".passage").first().click();
     await page.locator(".as-read").waitFor();
     await assertAccessible(page);
-    for (const path of ["history", "settings", "setup", "collections", "api", ""]) {
+    for (const path of ["history", "settings", "setup", "projects", "watches", "audit", "checker", "api", "nothing", ""]) {
       await page.goto(url + path);
       await assertAccessible(page);
     }

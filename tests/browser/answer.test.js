@@ -74,7 +74,7 @@ test("the keyboard shows a chip's passage", async (t) => {
   await ask();
   await answered(page);
   await page.reload();
-  await page.locator(".bar summary").last().focus();
+  await shown(page, ".bar summary").last().focus();
   await page.keyboard.press("Tab");
   assert.equal(await shown(page, ".card q").innerText(), FACT);
   assertClean();

@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, islandTookOver, open, says, shown } from "./support.js";
+import { FACT, NO_MODEL, answered, article, assertOpenedAt, eventually, islandTookOver, open, press, says, shown } from "./support.js";
 
 const filler = (from) => Array.from({ length: 80 }, (_, n) => `Lodger ${from + n} paid the rent.\n\n`).join("");
 const NOTES = `${filler(0)}## Sea\n\n${FACT}\n\n${filler(100)}`;
 const file = (name, content) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
 
-const drop = (page, files) =>
-  page.evaluate((named) => {
+const drop = (place, files) =>
+  place.evaluate((element, named) => {
     const dataTransfer = new DataTransfer();
     Object.entries(named).forEach(([name, content]) => dataTransfer.items.add(new File([content], name)));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
   }, files);
 
 for (const javaScriptEnabled of [true, false]) {
@@ -19,14 +19,16 @@ for (const javaScriptEnabled of [true, false]) {
 
   test(`files are uploaded, asked and removed, ${mode}`, async (t) => {
     const { web, page, ask, follow, assertClean } = await open(t, { javaScriptEnabled, settings: { ...NO_MODEL, IBID_BASE_PATH: "/ask" } });
-    await page.getByRole("link", { name: "Documents" }).click();
+    await press(page, "New project");
     await page.getByLabel("Name").fill("Harbour");
-    await Promise.all([page.waitForURL(/collections\/\w+/), page.keyboard.press("Enter")]);
+    await Promise.all([page.waitForURL(/projects\/\w+/), page.keyboard.press("Enter")]);
     if (javaScriptEnabled) {
       let release;
       const held = new Promise((resolve) => (release = resolve));
       await page.route("**/documents", (route) => held.then(() => route.continue()));
-      await drop(page, { "blank.txt": " ", "notes.md": NOTES });
+      await drop(page.locator("h1"), { "loose.txt": "It is for the question." });
+      await page.getByRole("button", { name: "Remove loose.txt" }).click();
+      await drop(page.locator(".drop"), { "blank.txt": " ", "notes.md": NOTES });
       await page.getByRole("progressbar", { name: "notes.md" }).waitFor();
       release();
     } else {
@@ -35,16 +37,16 @@ for (const javaScriptEnabled of [true, false]) {
     }
     await page.getByText("blank.txt could not be read: no readable text").waitFor();
     await page.getByRole("link", { name: "notes.md" }).waitFor();
-    const collection = page.url();
+    const project = page.url();
 
-    await page.getByRole("link", { name: "Ask this collection" }).click();
+    await page.getByLabel("Use of your files", { exact: true }).selectOption("Files only");
     await ask();
     await answered(page);
     const opened = await follow(() => page.locator(".chip").first().click());
     if (javaScriptEnabled) await assertOpenedAt(opened, "p:has-text('gravitational')");
     assert.equal(web.searches, 0);
 
-    await page.goto(collection);
+    await page.goto(project);
     await page.getByText("Remove", { exact: true }).click();
     await page.getByRole("button", { name: "Remove for good" }).click();
     await page.getByText("0 documents").waitFor();
@@ -79,7 +81,7 @@ for (const javaScriptEnabled of [true, false]) {
 test("a file dropped on the question is attached to its thread", async (t) => {
   const { web, page, ask, assertClean } = await open(t, { settings: NO_MODEL });
   await page.waitForLoadState("networkidle");
-  await drop(page, { "cove.txt": "The mooring at Quillon Cove costs nine pounds a night." });
+  await drop(page.locator("body"), { "cove.txt": "The mooring at Quillon Cove costs nine pounds a night." });
   await page.getByText("cove.txt").waitFor();
   await ask("Summarise this file");
   await says(page, "nine pounds");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { NO_MODEL, QUESTION, answered, assertAccessible, open, says, shown } from "./support.js";
+import { NO_MODEL, QUESTION, answered, assertAccessible, open, press, says, shown } from "./support.js";
 
 const PASSWORD = "correct horse battery";
 const COVE = { name: "cove.txt", mimeType: "text/plain", buffer: Buffer.from("The mooring at Quillon Cove costs nine pounds a night.") };
@@ -20,7 +20,7 @@ for (const javaScriptEnabled of [true, false]) {
     await signIn();
     await page.getByLabel("Question", { exact: true }).fill("Summarise this file");
     await page.getByLabel("Attach").setInputFiles(COVE);
-    await page.getByText("Options").click();
+    await press(page, "Options");
     await page.getByLabel("Only these sites").fill("bad!");
     await page.context().clearCookies();
     await send();
@@ -31,7 +31,7 @@ for (const javaScriptEnabled of [true, false]) {
     await page.getByText("is not a domain").waitFor();
     assert.ok(await page.getByLabel("Keep cove.txt").isChecked());
     if (javaScriptEnabled) await assertAccessible(page);
-    await page.getByText("Options").click();
+    await press(page, "Options");
     await page.getByLabel("Only these sites").fill("");
     await send();
     await says(page, "nine pounds");
@@ -41,7 +41,8 @@ for (const javaScriptEnabled of [true, false]) {
     const { page, ask } = await open(t, { javaScriptEnabled, settings: NO_MODEL });
     await ask();
     await answered(page);
-    await page.getByText("Rename").click();
+    await press(page, "More");
+    await press(page, "Rename");
     await page.getByLabel("Title").fill(" ");
     await page.keyboard.press("Enter");
     await shown(page, ".menu [role=alert]").waitFor();
@@ -72,7 +73,8 @@ test("a second click while the first is on its way acts once", async (t) => {
   await twice("Retry");
   await page.getByText("1 earlier version").waitFor();
   assert.equal((await (await fetch(`${url}api/v1/threads`)).json()).length, 1);
-  await page.getByText("Delete", { exact: true }).click();
+  await press(page, "More");
+  await press(page, "Delete");
   await twice("Delete for good");
   await page.getByText("There are no threads yet").waitFor();
 });

@@ -95,9 +95,9 @@ test("on a phone the header is one line, the placeholder fits, and no citation s
   await answered(page);
   for (let width = 320; width < 460; width += 3) {
     await page.setViewportSize({ width, height: 700 });
-    const tops = await shown(page, ".masthead nav > *").evaluateAll((links) => links.map((link) => link.offsetTop));
+    const header = await page.locator(".masthead").boundingBox();
     const [chip, prose] = [await shown(page, ".chip").first().boundingBox(), await shown(page, ".prose").boundingBox()];
-    assert.ok(new Set(tops).size === 1 && chip.x > prose.x + 12, `at ${width} pixels`);
+    assert.ok(header.height < 64 && chip.x > prose.x + 12, JSON.stringify({ width, header, chip, prose }));
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   }
 });

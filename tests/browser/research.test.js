@@ -71,13 +71,13 @@ for (const javaScriptEnabled of [true, false]) {
     await answered(page);
     await press(page, "Check again");
     await page.getByText("Every cited sentence still holds.").waitFor();
-    await page.getByRole("link", { name: "How much is the toll" }).click();
+    await page.locator("main").getByRole("link", { name: "How much is the toll" }).click();
     toll(6);
     await press(page, "Check again");
     assert.deepEqual(await page.locator(".then-and-now mark").allTextContents(), ["4 ", "6 "]);
     if (javaScriptEnabled) await assertAccessible(page);
 
-    await page.getByRole("link", { name: "How much is the toll" }).click();
+    await page.locator("main").getByRole("link", { name: "How much is the toll" }).click();
     await shown(page, "summary").getByText("Watch", { exact: true }).click();
     await press(page, "Every week");
     const feed = await page.getByLabel("Atom address").inputValue();

@@ -19,6 +19,9 @@ export const NO_MODEL = { IBID_LLM_URL: "", IBID_LLM_MODEL: "" };
 const DEFAULT_PROVIDERS = ["TAVILY", "WIKIPEDIA", "OPENALEX", "ARXIV", "HACKERNEWS", "STACKEXCHANGE"];
 export const PHONE = { viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true };
 
+export const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
+
+export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
 export const shown = (page, selector) => page.locator(selector).filter({ visible: true });
 export const says = (page, words) => shown(page, ".answer > .prose").filter({ hasText: words }).waitFor();
 export const islandTookOver = (page) => page.locator("leptos-island .answer").waitFor({ state: "attached" });

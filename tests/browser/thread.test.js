@@ -1,11 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { FACT, NO_MODEL, OTHER_FACT, PHONE, QUESTION, answered, article, eventually, islandTookOver, open, says, shown } from "./support.js";
-
-const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
-const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
-const press = (page, name) => shown(page, "button, summary, a").getByText(name, { exact: true }).last().click({ noWaitAfter: true });
+import { CLIPBOARD, FACT, NO_MODEL, OTHER_FACT, PHONE, QUESTION, answered, article, clipboard, eventually, islandTookOver, open, press, says, shown } from "./support.js";
 
 for (const javaScriptEnabled of [true, false]) {
   const mode = `with JavaScript ${javaScriptEnabled ? "on" : "off"}`;
@@ -53,12 +49,15 @@ for (const javaScriptEnabled of [true, false]) {
     assert.equal((await fetch(link)).status, 404);
 
     await page.getByRole("link", { name: "History" }).click();
+    await page.waitForURL(/history/);
+    await press(page, "More");
     await press(page, "Rename");
     await page.getByLabel("Title").fill("Harbour notes");
     await Promise.all([page.waitForURL(/q=/), page.keyboard.press("Enter")]);
     await page.getByLabel("Search the history").fill("harbour moon");
     await Promise.all([page.waitForURL(/q=harbour/), page.keyboard.press("Enter")]);
-    await page.getByRole("link", { name: "Harbour notes" }).waitFor();
+    await page.locator("main").getByRole("link", { name: "Harbour notes" }).waitFor();
+    await press(page, "More");
     await press(page, "Delete");
     await press(page, "Delete for good");
     await page.getByText("No thread has all of these words.").waitFor();
@@ -90,22 +89,20 @@ for (const [place, options] of [["beside the answer", {}], ["in a sheet on a pho
   });
 }
 
-test("controls are saved as a set, stay with the thread, and a private question is not listed", async (t) => {
+test("controls stay with the thread, and a private question is not listed", async (t) => {
   const { web, page, ask, assertClean } = await open(t, { settings: { IBID_LLM_MODEL: "small,large" } });
-  await page.getByText("Options").click();
+  await press(page, "Options");
   await page.getByLabel("Only these sites").fill("127.0.0.1, example.org");
-  await page.getByLabel("Save these as a set named").fill("Harbours");
-  await page.keyboard.press("Enter");
-  assert.equal(await page.getByLabel("Saved set").inputValue(), "Harbours");
   await page.getByLabel("Private").check();
-  await page.getByText("Options").click();
   await page.getByLabel("Length").selectOption("detailed");
+  await press(page, "Options");
   await page.getByLabel("Model").selectOption("large");
   await ask();
   await web.finish("The Moon pulls on the water [1].");
   await page.getByText("Written by large").waitFor();
   assert.ok(web.prompt.includes("Answer in detail"));
-  await shown(page, ".follow-up summary").getByText("only 127.0.0.1, example.org · detailed · large").waitFor();
+  await shown(page, ".follow-up summary").getByText("only 127.0.0.1, example.org · detailed").waitFor();
+  assert.equal(await shown(page, ".follow-up").getByLabel("Model").inputValue(), "large");
   await page.getByText("Private. Nothing is stored.").waitFor();
   await page.keyboard.press("h");
   await page.getByText("There are no threads yet.").waitFor();
@@ -214,6 +211,6 @@ test("keys reach the question box, the stop button and their own list", async (t
   await page.keyboard.press("?");
   await page.getByText("Copy the last answer").waitFor();
   await page.keyboard.press("n");
-  await page.getByText("Recent threads").waitFor();
+  await page.getByLabel("Question", { exact: true }).waitFor();
   assertClean();
 });

@@ -23,6 +23,8 @@ mod history;
 mod hosted;
 #[path = "../program/permissions.rs"]
 mod permissions;
+#[path = "../program/projects.rs"]
+mod projects;
 mod replicas;
 #[path = "../program/scans.rs"]
 mod scans;

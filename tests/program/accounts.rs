@@ -193,7 +193,7 @@ async fn history_survives_a_change_of_sign_in_by_joining_or_linking_accounts() {
         member.page("/collections").await,
     ];
     assert!(pages[..2].iter().all(|page| page.contains(FACT)) && pages[3].contains("shared by owner"));
-    ["Use metres.", "old.example", "new.example"].iter().for_each(|kept| assert_has(&pages[2], kept));
+    ["Use metres.", "old.example", "new.example"].iter().for_each(|kept| assert_has(pages[2..].concat(), kept));
     assert_eq!(team.member.status_of(&thread_path(&later)).await, 200);
 
     let linking = Ibid::spawn(&team.web, &[&proxied[..], &[("IBID_LINK_ACCOUNTS", "true")]].concat()).await;

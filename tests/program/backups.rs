@@ -52,7 +52,7 @@ async fn what_a_killed_backup_left_is_removed_and_one_under_way_is_not() {
 /// Each fixture holds a database as its format was first written, and the export of its thread from then.
 #[tokio::test]
 async fn every_stored_format_opens_whole() {
-    for format in [1, 3, 4, 5, 6] {
+    for format in [1, 3, 4, 5, 6, 7] {
         let (web, data) = (Web::start().await, tempdir().unwrap());
         let fixture = install_fixture(&web, &format!("format-{format}"), &data).await;
         let exported: Value = serde_json::from_slice(&std::fs::read(fixture.join("thread.json")).unwrap()).unwrap();
@@ -64,8 +64,21 @@ async fn every_stored_format_opens_whole() {
         ibid.submit(&(thread_path(answer) + "/rename"), &[("title", "Quillon")]).await;
         let shared = ibid.json(&format!("{}/export/json", ibid.share_link(answer).await)).await;
         assert_eq!(shared["title"], exported["title"]);
-        let settings = ibid.page("/settings").await;
-        assert!(settings.contains("Use metric units.") && settings.contains("only example.org"));
+        assert_has(ibid.page("/settings").await, "Use metric units.");
+        let projects = ibid.json("/api/v1/projects").await;
+        let set =
+            projects.as_array().unwrap().iter().find(|it| it["filters"]["include_domains"] == json!(["example.org"]));
+        let by_set = ibid.ask_with(json!({"question": QUESTION, "set": set.unwrap()["name"]})).await;
+        assert_has(&ibid.thread(text(&by_set["thread"])).await["turns"][0]["request"], "example.org");
+        if format >= 7 {
+            let thread = ibid.thread(text(&exported["id"])).await;
+            let project = ibid.json(&format!("/api/v1/projects/{}", text(&thread["project"]))).await;
+            assert_holds(
+                &project,
+                &json!({"name": "Harbour", "instructions": "Give heights in metres.", "apart": true}),
+            );
+            assert_eq!(thread["pinned"], true);
+        }
         if format >= 6 {
             let watch = ibid.json("/api/v1/watches").await[0].take();
             assert_eq!((&watch["answer"], text(&watch["period"])), (&answer["id"], "weekly"));

@@ -5,39 +5,33 @@ use serde_json::json;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_set_is_replaced_only_after_a_warning_and_renaming_makes_no_copy() {
+async fn a_set_is_a_project_with_filters_and_is_replaced_only_on_request() {
     let (_web, ibid) = tides(&[]).await;
-    let save = async |page: &str, name: &str, sites: &str| {
-        let carried = ["change", "replace"].into_iter().filter(|name| page.contains(&format!(r#"name="{name}""#)));
-        let carried = carried.map(|name| (name, value_of(page, name)));
-        ibid.submitted("/sets", &carried.chain([("set_name", name), ("include", sites)]).collect::<Vec<_>>()).await
+    let save = async |sites, change| {
+        ibid.submitted("/sets", &[("set_name", "Sea"), ("include", sites), ("change", change)]).await.0
     };
-    let (home, sets) = (ibid.page("/").await, async || ibid.page("/settings").await);
-    save(&home, "Sea", "first.example").await;
-    let (_, mistyped) = save(&home, "Sea", "bad!").await;
-    let (status, warned) = save(&mistyped, "Sea", "second.example").await;
-    assert!(status == 400 && sets().await.contains("first.example"));
-    assert_eq!(save(&warned, "Sea", "second.example").await.0, 200);
-    save(&ibid.page("/?change=Sea").await, "Ocean", "second.example").await;
-    let sets = sets().await;
-    assert!(sets.contains("Ocean") && sets.contains("second.example") && !sets.contains(">Sea<"), "{sets}");
+    let sites = async || ibid.json("/api/v1/projects").await[0]["filters"]["include_domains"].take();
+    assert_eq!([save("first.example", "").await, save("second.example", "").await], [200, 400]);
+    assert_eq!(sites().await, json!(["first.example"]));
+    assert_eq!((save("second.example", "Sea").await, sites().await), (200, json!(["second.example"])));
+    assert_eq!(value_of(&ibid.page("/?change=Sea").await, "include"), "second.example");
+    assert_eq!(ibid.json("/api/v1/collections").await, json!([]));
 }
 
 #[tokio::test]
-async fn a_second_set_in_a_follow_up_takes_the_place_of_the_first() {
-    let (_web, ibid) = tides(&[]).await;
-    ibid.submit("/sets", &[("set_name", "First"), ("exclude", "first.example"), ("recency", "year")]).await;
-    ibid.submit("/sets", &[("set_name", "Second"), ("exclude", "second.example")]).await;
-    let first = ibid.answer_to_form("/answers", &[("q", QUESTION), ("set", "First")]).await;
-    let (page, thread) = (ibid.page_of(&first).await, text(&first["thread"]));
-    let carried = [("exclude", value_of(&page, "exclude")), ("recency", "year"), ("thread", thread)];
-    ibid.answer_to_form(
-        "/answers",
-        &[&carried[..], &[("q", QUESTION), ("set", "Second"), ("include", "127.0.0.1")]].concat(),
-    )
-    .await;
-    let wanted = json!({"exclude_domains": ["second.example"], "include_domains": ["127.0.0.1"], "recency": null});
-    assert_holds(&ibid.thread(thread).await["turns"][1]["request"], &wanted);
+async fn a_set_and_a_collection_of_one_name_are_never_taken_for_each_other() {
+    let team = Team::start(&[]).await;
+    let save = async |name| team.owner.submit("/sets", &[("set_name", name), ("exclude", "example.org")]).await;
+    let id = team.owner.collection(json!({"name": "Work"}), &[("a.txt", FACT.as_bytes())]).await;
+    assert_eq!([save("Work").await.status(), save("News").await.status()], [200, 200]);
+    let refused = team.run(&["project", "delete", "Work"]).await;
+    assert!(refused.code != 0 && refused.err.contains(&id), "{}", refused.err);
+    assert_ne!(team.run(&["collection", "delete", "News"]).await.code, 0);
+    let asked = json!({"question": QUESTION, "set": "Work", "collections": ["Work"], "within": "documents"});
+    assert_has(&team.owner.ask_with(asked).await["sources"], "a.txt");
+    team.owner.submit("/sets/delete", &[("set", "Work")]).await;
+    assert_eq!(each(&team.owner.json("/api/v1/projects").await, "name"), ["News", "Work"]);
+    assert_eq!(each(&team.owner.json("/api/v1/collections").await, "id"), [&id]);
 }
 
 #[tokio::test]

@@ -42,17 +42,16 @@ async fn a_mistake_comes_back_in_its_own_form_on_its_own_page() {
     let team = Team::start(&[]).await;
     let (owner, long) = (&team.owner, "long ".repeat(500));
     let answer = owner.ask(QUESTION).await;
-    let collection =
-        format!("/collections/{}", owner.collection(json!({"name": "Harbour"}), &[("cove.txt", COVE)]).await);
+    let collection = format!("/projects/{}", owner.collection(json!({"name": "Harbour"}), &[("cove.txt", COVE)]).await);
     let (rename, thread, id) = (thread_path(&answer) + "/rename", text(&answer["thread"]), text(&answer["id"]));
     for (path, fields, message, page_has) in [
         (&*rename, vec![("title", " ")], "Type a name", FACT),
         (&rename, vec![("title", &long), ("back", "/history?q=moon")], "Type a name", "Search the history"),
         (&format!("{collection}/share"), vec![("with", "member, membr")], "There is no user", "cove.txt"),
         (&format!("{collection}/change"), vec![("name", &long)], "Type a name", "cove.txt"),
-        ("/collections", vec![("name", "harbour")], "of that name", "New collection"),
+        ("/projects", vec![("name", "harbour")], "of that name", "New project"),
         ("/account/tokens", vec![("name", "tests")], "a name of its own", "API tokens"),
-        ("/settings", vec![("instructions", &long)], "too long", "Saved sets"),
+        ("/settings", vec![("instructions", &long)], "too long", "Standing instructions"),
         ("/answers", vec![("include", "no domain!"), ("q", "And?"), ("thread", thread)], "not a domain", FACT),
         ("/answers", vec![("include", "bad!"), ("q", "And?"), ("replaces", id)], "not a domain", FACT),
     ] {

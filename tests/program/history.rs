@@ -50,7 +50,7 @@ async fn threads_are_listed_searched_renamed_and_deleted() {
     let (tides, other) = (ibid.ask(QUESTION).await, ibid.ask("Qui a peint le Café 100%_?").await);
     let finds = async |search: &str| {
         let page = ibid.get("/history").query(&[("q", search)]).send().await.unwrap().text().await.unwrap();
-        [&tides, &other].map(|answer| page.contains(text(&answer["thread"])))
+        [&tides, &other].map(|answer| main_of(&page).contains(text(&answer["thread"])))
     };
     assert_eq!(finds("").await, [true, true]);
     assert_eq!(finds("GRAVITATIONAL moon").await, [true, false]);
@@ -70,6 +70,38 @@ async fn threads_are_listed_searched_renamed_and_deleted() {
     }
     let refused = ibid.submit("/answers", &[("q", "Still here?"), ("thread", text(&tides["thread"]))]).await;
     assert_has(refused.text().await.unwrap(), r#"value="Still here?""#);
+}
+
+#[tokio::test]
+async fn a_search_shows_the_matching_words_and_leads_to_their_turn() {
+    let (web, ibid) = tides(&[]).await;
+    let first = ibid.ask(QUESTION).await;
+    web.results(&[
+        web.page("/bay", paragraph_page("The highest tides in the world are in the Bay of Fundy &lt;Canada&gt;."))
+    ]);
+    let second = ibid.follow_up(&first, "Where are the highest tides in the world?").await;
+    assert_eq!(ibid.json("/api/v1/threads?q=fundy").await[0]["matched"]["answer"], second["id"]);
+    let page = ibid.page("/history?q=FUNDY").await;
+    assert_has(&page, &format!("{}#{}", thread_path(&first), text(&second["id"])));
+    assert_has(page.replace("<!>", ""), "Bay of <mark>Fundy</mark> &lt;Canada");
+}
+
+#[tokio::test]
+async fn a_pinned_thread_stays_in_the_sidebar_however_old() {
+    let (web, ibid) = tides(&[]).await;
+    web.results(&[]);
+    let (pinned, other) = (ibid.ask("Pinned?").await, ibid.ask("Forgotten?").await);
+    ibid.submit(&(thread_path(&pinned) + "/pin"), &[]).await;
+    for number in 0..20 {
+        ibid.ask(&format!("Question {number}?")).await;
+    }
+    let listed = async || {
+        let page = ibid.page("/settings").await;
+        [&pinned, &other].map(|answer| page.contains(&thread_path(answer)))
+    };
+    assert_eq!(listed().await, [true, false]);
+    ibid.patch(&format!("/api/v1{}", thread_path(&pinned)), json!({"pinned": false})).await;
+    assert_eq!(listed().await, [false, false]);
 }
 
 #[tokio::test]

@@ -60,7 +60,7 @@ async fn metrics_and_logs_tell_of_the_work_and_hold_no_question_or_key() {
     eventually("the answer was logged", async || ibid.log().contains("answered")).await;
     let lines: Vec<Value> = ibid.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(lines.iter().any(|line| line["message"] == "answered" && line["span"]["id"] == "from-the-proxy"));
-    assert_lacks(ibid.log() + &metrics + &admin, "tides");
+    assert_lacks(ibid.log() + &metrics + main_of(&admin), "tides");
     let shown = [
         ibid.page_of(&answer).await,
         ibid.thread(text(&answer["thread"])).await.to_string(),

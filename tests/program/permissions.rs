@@ -1,26 +1,31 @@
 //! Nobody reaches what is another's, by any route.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 use serde_json::json;
 
 use crate::support::*;
 
 const SECRET: &str = "The ocean tides at Quillon Cove are caused by the Moon.";
+/// Where the routes of a thread, and of a collection, are mounted.
+const ROOTS: [(&str, &str); 2] =
+    [("/threads/{thread}", "/collections"), ("/projects/{project}/threads/{thread}", "/projects")];
 
 /// Read from the routers' source, so that no new route can be left out.
-fn routes() -> Vec<String> {
+fn routes() -> BTreeSet<String> {
     let pattern = Regex::new(r#"\.route\(\s*(?:&format!\()?"([^"]+)""#).unwrap();
     let files =
         walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/server")).into_iter().map(Result::unwrap);
-    let mut routes = vec!["/threads/{thread}".to_owned()];
+    let mut routes = BTreeSet::from(ROOTS.map(|(root, _)| root.to_owned()));
     for file in files.filter(|file| file.file_type().is_file()) {
         let prefix = if file.path().parent().unwrap().ends_with("api") { "/api/v1" } else { "" };
-        let source = std::fs::read_to_string(file.path())
-            .unwrap()
-            .replace("{root}", "/threads/{thread}")
-            .replace("{{", "{")
-            .replace("}}", "}");
-        routes.extend(pattern.captures_iter(&source).map(|route| format!("{prefix}{}", &route[1])));
+        let source = std::fs::read_to_string(file.path()).unwrap().replace("{{", "{").replace("}}", "}");
+        for route in pattern.captures_iter(&source) {
+            let placed =
+                ROOTS.map(|(root, collections)| route[1].replace("{root}", root).replace("{collections}", collections));
+            routes.extend(placed.map(|route| format!("{prefix}{route}")));
+        }
     }
     routes
 }
@@ -31,7 +36,8 @@ async fn every_route_refuses_the_wrong_user() {
     // Not even an administrator may see another's.
     let (victim, intruder) = (&team.member, &team.owner);
     let collection = victim.collection(json!({"name": "Quillon"}), &[("cove.txt", SECRET.as_bytes())]).await;
-    let answer = victim.ask("What causes the tides at Quillon Cove?").await;
+    let answer =
+        victim.ask_with(json!({"question": "What causes the tides at Quillon Cove?", "project": collection})).await;
     let (thread, id) = (text(&answer["thread"]), text(&answer["id"]));
     victim.submit(&format!("/answers/{id}/watch"), &[]).await;
     let watches = victim.json("/api/v1/watches").await;
@@ -57,6 +63,7 @@ async fn every_route_refuses_the_wrong_user() {
         let values = [
             ("{id}", own.unwrap_or_default().1),
             ("{thread}", thread),
+            ("{project}", &collection),
             ("{answer}", id),
             ("{n}", "1"),
             ("{format}", "json"),
@@ -118,11 +125,22 @@ async fn every_route_refuses_the_wrong_user() {
                     "{route} gave {}",
                     response.status()
                 );
-                assert_lacks(response.text().await.unwrap(), "Quillon");
+                let page = response.text().await.unwrap();
+                // The victim's own sidebar names their own work.
+                let is_their_own = is_signed_in && route.starts_with("/setup");
+                assert_lacks(
+                    page.split_once("<main").filter(|_| is_their_own).map_or(&*page, |(_, main)| main),
+                    "Quillon",
+                );
             }
         }
     }
-    for (field, value) in [("thread", json!(thread)), ("replaces", json!(id)), ("collections", json!([collection]))] {
+    for (field, value) in [
+        ("thread", json!(thread)),
+        ("replaces", json!(id)),
+        ("collections", json!([collection])),
+        ("project", json!(collection)),
+    ] {
         let response =
             intruder.post("/api/v1/ask").json(&json!({"question": QUESTION, field: value})).send().await.unwrap();
         let code = response.json::<serde_json::Value>().await.unwrap()["error"]["code"].take();
@@ -153,10 +171,7 @@ async fn sharing_is_enforced_at_retrieval_and_ends_at_once() {
         (json!(["everyone"]), true),
         (json!([]), false),
     ] {
-        assert_eq!(
-            team.owner.request("PATCH", &path).json(&json!({"shared_with": with})).send().await.unwrap().status(),
-            200
-        );
+        assert_eq!(team.owner.patch(&path, json!({"shared_with": with})).await, 200);
         chat::says(&team.web, "The Moon pulls on the water [1].");
         let calls = team.web.requests(chat::PATH).len();
         let request = json!({"question": QUESTION, "thread": first["thread"], "stream": true});

@@ -28,6 +28,9 @@ async fn shared(ibid: &Ibid, answer: &Value) -> String {
     {
         read += &ibid.page(&format!("{link}{path}")).await;
     }
+    for linked in ["/checker", "/assets/missing"] {
+        read += &ibid.page(linked).await;
+    }
     read.to_lowercase()
 }
 

@@ -132,8 +132,8 @@ async fn a_saved_set_narrows_the_search_and_the_threads_pages_too() {
     let fields = [("q", "kept"), ("set_name", " Tide  tables"), ("include", "http://127.0.0.2/x; example.org")];
     assert_has(ibid.submit("/sets", &fields).await.text().await.unwrap(), r#"value="kept""#);
     let twin = [("set_name", "Tide tables"), ("include", "example.com")];
-    assert_has(ibid.submit("/sets", &twin).await.text().await.unwrap(), "Save again to replace it");
-    assert_has(ibid.page("/settings").await, "only 127.0.0.2, example.org");
+    assert_has(ibid.submit("/sets", &twin).await.text().await.unwrap(), "You have a project of that name");
+    assert_has(ibid.page("/projects").await, "only 127.0.0.2, example.org");
 
     let first = ibid.ask(QUESTION).await;
     let narrowed = ibid.ask_with(json!({"question": QUESTION, "set": "Tide tables", "thread": first["thread"]})).await;

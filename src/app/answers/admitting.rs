@@ -130,6 +130,8 @@ impl Answers {
         if let Some(name) = set {
             question.scope.add(self.collections.saved_set(user, &name).await?);
         }
+        // Before the project's filters are added: what they name need not be shared with everyone in it.
+        self.collections.resolve(user, &mut question.scope).await?;
         question = question.asked_in(project.as_ref());
         if question.mode == Mode::Audit {
             for file in std::mem::take(&mut files) {
@@ -144,7 +146,6 @@ impl Answers {
                 "The system messages are longer than a question may be. Shorten them.",
             ));
         }
-        self.collections.resolve(user, &mut question.scope).await?;
         // Long jobs have permits of their own, so they never take those of quick questions.
         let permits = match question.mode {
             _ if is_unseen => &self.unseen_permits,
@@ -235,6 +236,11 @@ impl Answers {
         let own = self.collections.project_of(user, thread).await?;
         if named.is_some_and(|named| own.as_ref().is_none_or(|own| own.id != named.id)) {
             return Err(Refused::invalid("invalid_request", "The thread is not in that project. Move it there first."));
+        }
+        // It must not come back with all that was asked since, if the project is shared with its owner again.
+        let store = self.stores.of(thread).await?;
+        if own.is_none() && store.project_of(user, thread).await?.is_some() {
+            store.move_thread(user, thread, None).await?;
         }
         Ok(own)
     }

@@ -6,7 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::Answers;
 use crate::{
     app::{Refused, input::MAX_LEFT_OUT},
-    domain::{Answer, Focus, Kind, Origin, Page, Question, Source, Status, ThreadId, Turn, User, privacy::Reach},
+    domain::{
+        Answer, Focus, Kind, Origin, Page, Question, Source, Status, ThreadId, Turn, User, Within, privacy::Reach,
+    },
     pipeline::{Background, LastAnswer},
     store::{Store, Stored},
     write::follow_up::Exchange,
@@ -31,6 +33,13 @@ impl Answers {
         let store = self.stores.of(thread).await?;
         let mut turns = store.turns_before(user, thread, position, RECALLED_TURNS as i64).await?;
         if let Some(last) = turns.last() {
+            if last.question.is_kept_in_by_project()
+                && question.project.is_none()
+                && question.scope.within == Within::Both
+            {
+                let message = "This thread has left the project that kept it from the web. Choose Files only or No files (`within`).";
+                return Err(Refused::invalid("invalid_request", message));
+            }
             // A source that was left out stays out.
             let mut without = last.question.clone().rebased(&self.settings.server.base_path).without;
             without.retain(|url| !question.without.contains(url));

@@ -99,33 +99,14 @@ impl Collections {
         found.filter(|collection| self.indexer.is_in_use(collection)).ok_or(Refused::NotFound("project"))
     }
 
-    /// Of two with one name, the one that can be searched.
+    /// Among those that can be searched. Of two with one name, the one that was made as a collection.
     pub async fn named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        self.named_among(user, name_or_id, Collection::is_searchable).await
+        only_one(self.list(user).await?, name_or_id, |each| (each.owner == user.id, !each.apart))
     }
 
     /// Of two with one name, the user's own.
     pub async fn project_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        self.named_among(user, name_or_id, |each| each.owner == user.id).await
-    }
-
-    async fn named_among(
-        &self,
-        user: &User,
-        name_or_id: &str,
-        is_preferred: impl Fn(&Collection) -> bool,
-    ) -> Result<Collection, Refused> {
-        let name = text::one_line(&input::typed(name_or_id)).to_lowercase();
-        let is_it = |each: &Collection| *each.id == name || each.name.to_lowercase() == name;
-        let mut found: Vec<Collection> = self.projects(user).await?.into_iter().filter(is_it).collect();
-        if found.iter().any(&is_preferred) {
-            found.retain(is_preferred);
-        }
-        found.sort_by_key(|each| each.owner != user.id);
-        if found.len() > 1 && found[0].owner != user.id {
-            return Err(Refused::invalid("unknown_collection", "Several projects have that name. Give its id."));
-        }
-        found.into_iter().next().ok_or(Refused::NotFound("project"))
+        only_one(self.projects(user).await?, name_or_id, |each| each.owner == user.id)
     }
 
     /// One that the user may change.
@@ -158,6 +139,8 @@ impl Collections {
         };
         if let Some(filters) = changes.filters {
             new.filters = input::scope(filters)?;
+        }
+        if new.filters.collections != old.filters.collections {
             self.resolve(user, &mut new.filters).await?;
         }
         // Programs may give one name to both a collection and a saved set.
@@ -263,14 +246,14 @@ impl Collections {
     /// Turns the names of collections into their ids.
     pub(super) async fn resolve(&self, user: &User, scope: &mut Scope) -> Result<(), Refused> {
         if scope.collections.len() > MAX_COLLECTIONS {
-            return Err(Refused::invalid("invalid_request", format!("Name at most {MAX_COLLECTIONS} collections.")));
+            return Err(Refused::invalid("invalid_request", format!("Name at most {MAX_COLLECTIONS} projects.")));
         }
         for named in &mut scope.collections {
             let unknown = || {
                 let is_an_id = links::document_at(&links::document_url("", named, "")).is_some();
                 let cause = match is_an_id {
-                    true => "A collection that was chosen has been deleted, or is no longer shared with you".to_owned(),
-                    false => format!("You have no collection {:?}", text::shortened(named, 80)),
+                    true => "A project that was chosen has been deleted, or is no longer shared with you".to_owned(),
+                    false => format!("You have no project with files named {:?}", text::shortened(named, 80)),
                 };
                 Refused::invalid("unknown_collection", format!("{cause}. Choose another."))
             };
@@ -283,6 +266,24 @@ impl Collections {
         }
         Ok(())
     }
+}
+
+/// The one of that name or id that ranks highest.
+fn only_one<R: Ord>(
+    mut all: Vec<Collection>,
+    name_or_id: &str,
+    rank: impl Fn(&Collection) -> R,
+) -> Result<Collection, Refused> {
+    let name = text::one_line(&input::typed(name_or_id)).to_lowercase();
+    all.retain(|each| *each.id == name || each.name.to_lowercase() == name);
+    let highest = all.iter().map(&rank).max();
+    all.retain(|each| Some(rank(each)) == highest);
+    if all.len() > 1 {
+        let ids: Vec<&str> = all.iter().map(|each| &*each.id).collect();
+        let message = format!("Several projects have that name. Give the id of one: {}.", ids.join(", "));
+        return Err(Refused::invalid("unknown_collection", message));
+    }
+    all.pop().ok_or(Refused::NotFound("project"))
 }
 
 /// The folder's real path.

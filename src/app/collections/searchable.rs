@@ -65,7 +65,7 @@ impl Collections {
                 notice = Some(format!("{rule}, so this answer quotes instead."));
                 question.model = Some(Question::NO_MODEL.to_owned());
             } else {
-                let advice = if is_for_an_agent { "Ask in ibid itself" } else { "Choose no model" };
+                let advice = if is_for_an_agent { "Ask in ibid itself" } else { "Choose Quotations as the model" };
                 notice = Some(format!("{rule}, and was not searched. {advice} to quote from it."));
                 shelves.iter_mut().for_each(|shelf| shelf.collections.retain(|each| !is_barred(each)));
             }

@@ -20,33 +20,28 @@ impl Collections {
         Ok(self.set_named(user, name).await?.ok_or_else(unknown)?.filters)
     }
 
-    /// It takes the place of the sets that `replaced` names, and of no other.
     pub async fn save_set(
         &self,
         user: &User,
         name: &str,
         filters: Scope,
-        replaced: &[&str],
+        may_replace: bool,
     ) -> Result<Collection, Refused> {
         let name = input::name(name)?;
-        let replaced: Vec<String> = replaced.iter().filter_map(|old| input::name(old).ok()).collect();
         let (changes, old) =
             (Changes { filters: Some(filters), ..Changes::default() }, self.set_named(user, &name).await?);
-        let saved = match old {
-            Some(_) if !replaced.contains(&name) => {
-                return Err(Refused::invalid("name_taken", "You have a project of that name. Choose another."));
+        match old {
+            Some(_) if !may_replace => {
+                Err(Refused::invalid("name_taken", "You have a project of that name. Choose another."))
             }
-            Some(old) => self.change(user, &old.id, changes).await?,
+            Some(old) => self.change(user, &old.id, changes).await,
             None => {
                 let blank = Collection { name: name.clone(), apart: true, ..self.blank(user).await? };
                 let new = self.changed(user, &blank, changes).await?;
-                self.stores.main.add_collection(&new).await.map(|()| new)?
+                self.stores.main.add_collection(&new).await?;
+                Ok(new)
             }
-        };
-        for renamed in replaced.iter().filter(|old| **old != name) {
-            self.delete_set(user, renamed).await?;
         }
-        Ok(saved)
     }
 
     /// A project that holds anything else only loses its filters.

@@ -12,7 +12,7 @@ use utoipa::IntoParams;
 
 use super::collections::{self, CollectionDraft, CollectionState, described};
 use crate::{
-    app::Export,
+    app::{Export, Turns},
     domain::{CollectionId, ThreadId, ThreadSummary, User},
     export::{self, ThreadRecord},
     server::{
@@ -87,7 +87,7 @@ pub async fn thread(
     user: User,
     Path((id, thread)): Path<(CollectionId, ThreadId)>,
 ) -> Result<Json<ThreadRecord>, Refusal> {
-    let thread = server.app.projects.thread(&user, &id, &thread).await?;
+    let thread = server.app.projects.thread(&user, &id, &thread, Turns::All).await?;
     Ok(Json(ThreadRecord { project: Some(id), ..ThreadRecord::of(&thread) }))
 }
 

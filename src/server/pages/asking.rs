@@ -51,15 +51,6 @@ impl Visit {
                 Question { text: ask.question.text, mode: Mode::Quick, force_search: false, ..turn.question };
             ask.place = Place::After(turn.answer.thread);
         }
-        // The form starts with an earlier turn's controls, and a set that is chosen takes their place.
-        let earlier = match (&ask.set, &ask.place) {
-            (Some(_), Place::After(thread)) => threads.get(&self.user, thread).await?.turns.pop(),
-            (Some(_), Place::InsteadOf(answer)) => Some(threads.turn(&self.user, answer).await?),
-            _ => None,
-        };
-        if let Some(turn) = earlier {
-            ask.question.scope = ask.question.scope.changed_from(&turn.question.scope);
-        }
         Ok(ask)
     }
 

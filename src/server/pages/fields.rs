@@ -32,10 +32,8 @@ pub struct QuestionFields {
     /// An answer to follow up with its own controls.
     pub after: Option<AnswerId>,
     pub set_name: String,
-    /// A saved set whose controls should fill the form.
+    /// A saved set whose controls should fill the form, or which may be replaced.
     pub change: Option<String>,
-    /// The name of another set that the person has agreed to replace.
-    pub replace: Option<String>,
 }
 
 impl QuestionFields {

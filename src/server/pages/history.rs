@@ -14,6 +14,8 @@ const PAGE_SIZE: usize = 40;
 pub struct Listing {
     q: String,
     before: Option<i64>,
+    /// Asks for the results alone, as the sidebar shows them.
+    brief: Option<String>,
 }
 
 pub async fn list(visit: Visit, Filled(listing): Filled<Listing>) -> Page {
@@ -29,7 +31,7 @@ pub struct Change {
 }
 
 impl Visit {
-    pub(super) async fn history(&self, Listing { q, before }: Listing) -> Page {
+    pub(super) async fn history(&self, Listing { q, before, brief }: Listing) -> Page {
         let listing = app::Listing { search: &q, before, count: PAGE_SIZE + 1, ..Default::default() };
         let mut threads = self.app.threads.list(&self.user, listing).await?;
         let address = |before: Option<i64>| {
@@ -39,7 +41,11 @@ impl Visit {
         };
         let older = (threads.len() > PAGE_SIZE).then(|| address(Some(threads[PAGE_SIZE - 1].updated.as_microsecond())));
         threads.truncate(PAGE_SIZE);
-        html(history::page(&self.framed().await?, q.trim(), &threads, &address(before), older))
+        let site = self.framed().await?;
+        if brief.is_some() {
+            return html(history::brief(&site, q.trim(), &threads, older));
+        }
+        html(history::page(&site, q.trim(), &threads, &address(before), older))
     }
 
     /// Only to a page of ibid's own.

@@ -78,14 +78,14 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/admin", get(account::admin))
         .merge(setup::router())
         .merge(watches::router())
-        .route("/checker", get(async |Public(site)| Html(pages::checker(&site))))
+        .route("/checker", get(async |site: Site| Html(pages::checker(&site))))
         .merge(projects::router())
         .route("/documents/{id}/{*path}", get(documents::document))
         .route("/cited/{hash}/{span}/documents/{id}/{*path}", get(documents::document))
         .route("/resume", get(forms::resume))
         .layer(middleware::from_fn_with_state(server.clone(), forms::with_forms))
         .merge(auth::router())
-        .route("/api", get(async |Public(site)| Html(pages::reference::page(&site, &api::document(&site.base)))))
+        .route("/api", get(async |site: Site| Html(pages::reference::page(&site, &api::document(&site.base)))))
         .route("/api/openapi.json", get(async |site: Site| Json(api::document(&site.base))))
         .route("/opensearch.xml", get(opensearch))
         .route("/manifest.webmanifest", get(manifest))
@@ -140,20 +140,6 @@ impl FromRequestParts<Arc<Server>> for Visit {
     }
 }
 
-/// For a page that anyone may see. Someone who is signed in has their sidebar on it.
-pub struct Public(Site);
-
-impl FromRequestParts<Arc<Server>> for Public {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
-        Ok(Self(match Visit::from_request_parts(parts, server).await {
-            Ok(visit) => visit.framed().await.unwrap_or(visit.site),
-            Err(_) => Site::from_request_parts(parts, server).await?,
-        }))
-    }
-}
-
 impl Visit {
     /// For a question that is asked in `project`.
     async fn choices(&self, project: Option<Collection>) -> Result<Choices, Refusal> {
@@ -200,8 +186,6 @@ fn as_page(site: &Site, refusal: &Refusal) -> Response {
 
 async fn with_refusals_as_pages(State(server): Shared, site: Site, request: Request, next: Next) -> Response {
     let wanted = request.uri().path_and_query().map(ToString::to_string).filter(|_| request.method().is_safe());
-    let (mut asked, _) = Request::new(()).into_parts();
-    (asked.headers, asked.extensions) = (request.headers().clone(), request.extensions().clone());
     let mut response = next.run(request).await;
     let can_sign_in = matches!(server.app.settings.auth.auth, Auth::Local | Auth::Oidc);
     match (response.extensions_mut().remove::<Refusal>(), wanted) {
@@ -210,9 +194,6 @@ async fn with_refusals_as_pages(State(server): Shared, site: Site, request: Requ
             let next = url::form_urlencoded::byte_serialize(wanted.replacen("/search?", "/?", 1).as_bytes())
                 .collect::<String>();
             Redirect::to(&format!("{}/sign-in?next={next}", site.base)).into_response()
-        }
-        (Some(refusal), _) if refusal.status == StatusCode::NOT_FOUND => {
-            as_page(&Public::from_request_parts(&mut asked, &server).await.map_or(site, |public| public.0), &refusal)
         }
         (Some(refusal), _) => as_page(&site, &refusal),
         (None, _) => response,
@@ -263,7 +244,7 @@ async fn manifest(site: Site) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/manifest+json")], Json(manifest))
 }
 
-pub async fn not_found(Public(site): Public, uri: Uri) -> Response {
+pub async fn not_found(site: Site, uri: Uri) -> Response {
     let refusal =
         Refusal::new(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address. Check its spelling.");
     if uri.path().starts_with("/api/") || uri.path().starts_with("/v1/") {

@@ -122,7 +122,10 @@ impl Visit {
             older,
         };
         let purpose = Purpose::New { is_private: ask.place.is_private() };
-        html(projects::one(&site, &project, &self.choices(Some(collection)).await?, purpose, &ask.question))
+        // The first file can come while the page is open.
+        let mut choices = self.choices(Some(collection)).await?;
+        choices.has_files |= project.files.may_change;
+        html(projects::one(&site, &project, &choices, purpose, &ask.question))
     }
 
     /// Programs that post to a collection's address are sent on to one.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Visit;
 use crate::{
-    app::Refused,
+    app::{Refused, Turns},
     domain::{Answer, AnswerId, Collection, CollectionId, Source, Thread, ThreadId},
     server::{Server, error::Refusal},
     ui::pages::{Site, View},
@@ -85,11 +85,15 @@ impl Visit {
 
 impl Reading {
     pub async fn thread(&self) -> Result<Thread, Refused> {
+        self.turns(Turns::All).await
+    }
+
+    async fn turns(&self, which: Turns<'_>) -> Result<Thread, Refused> {
         let (app, id) = (&self.server.app, &self.address.thread);
         match &self.reader {
             Reader::Owner(visit) => app.threads.get(&visit.user, id).await,
-            Reader::Fellow(visit, project) => app.projects.thread(&visit.user, project, id).await,
-            Reader::Stranger(token) => app.threads.shared(token).await.map(Thread::from),
+            Reader::Fellow(visit, project) => app.projects.thread(&visit.user, project, id, which).await,
+            Reader::Stranger(token) => app.threads.shared(token, which).await.map(Thread::from),
         }
     }
 
@@ -111,16 +115,23 @@ impl Reading {
     }
 
     pub async fn answer(&self) -> Result<Answer, Refused> {
+        self.answer_among(Turns::All).await
+    }
+
+    /// Enough for its pictures, of which a long thread has too many to load it whole for each.
+    pub async fn answer_alone(&self) -> Result<Answer, Refused> {
+        self.answer_among(Turns::Only(&self.address.answer)).await
+    }
+
+    async fn answer_among(&self, which: Turns<'_>) -> Result<Answer, Refused> {
         if let Reader::Owner(visit) = &self.reader {
             return Ok(visit.app.threads.turn(&visit.user, &self.address.answer).await?.answer);
         }
-        let mut answers = self.thread().await?.turns.into_iter().map(|turn| turn.answer);
+        let mut answers = self.turns(which).await?.turns.into_iter().map(|turn| turn.answer);
         answers.find(|answer| answer.id == self.address.answer).ok_or(Refused::NotFound("shared answer"))
     }
 
-    pub async fn source(&self) -> Result<(Answer, Source), Refused> {
-        let answer = self.answer().await?;
-        let source = answer.source(self.address.n).cloned().ok_or(Refused::NotFound("source"))?;
-        Ok((answer, source))
+    pub fn source_of<'a>(&self, answer: &'a Answer) -> Result<&'a Source, Refused> {
+        answer.source(self.address.n).ok_or(Refused::NotFound("source"))
     }
 }

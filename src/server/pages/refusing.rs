@@ -64,6 +64,10 @@ async fn with_question(mut visit: Visit, form: &Form, mut refill: Refill) -> Pag
         }
         _ => Default::default(),
     };
+    if let Some(thread) = &thread {
+        ask.project =
+            visit.app.collections.project_of(&visit.user, thread).await?.map(|project| project.id.to_string());
+    }
     let thread = match thread.filter(|_| refill.code != "thread_full") {
         Some(thread) => visit.app.threads.get(&visit.user, &thread).await.ok().map(|thread| thread.id),
         None => None,

@@ -46,9 +46,8 @@ pub async fn save_set(visit: Visit, Filled(fields): Filled<QuestionFields>) -> P
     if let Some(name) = &ask.set {
         scope.add(collections.saved_set(&visit.user, name).await?);
     }
-    let agreed = fields.replace.as_deref().filter(|name| *name == fields.set_name);
-    let replaced: Vec<&str> = fields.change.as_deref().into_iter().chain(agreed).collect();
-    let project = collections.save_set(&visit.user, &fields.set_name, scope, &replaced).await?;
+    let may_replace = fields.change.as_ref() == Some(&fields.set_name);
+    let project = collections.save_set(&visit.user, &fields.set_name, scope, may_replace).await?;
     let ask = Ask { question: Question { scope: Scope::default(), ..ask.question }, ..ask };
     visit.project(&project.id, Default::default(), &ask).await
 }

@@ -119,18 +119,19 @@ async fn export(reading: Reading) -> Page {
 }
 
 async fn source(reading: Reading) -> Page {
-    let ((answer, source), view) = (reading.source().await?, reading.view().await?);
+    let (answer, view) = (reading.answer().await?, reading.view().await?);
+    let source = reading.source_of(&answer)?;
     // The file may have been changed or removed since, to keep its former text from just this reader.
     if source.origin == Origin::Document && !matches!(reading.reader, Reader::Owner(_)) {
         return Ok(Redirect::to(source.passages.first().map_or(&source.url, |it| &it.link)).into_response());
     }
-    let page = reading.server.app.threads.page_as_read(&answer, &source).await?;
-    html(block_in_place(|| reader::source(&view, &answer, &source, &page)))
+    let page = reading.server.app.threads.page_as_read(&answer, source).await?;
+    html(block_in_place(|| reader::source(&view, &answer, source, &page)))
 }
 
 async fn icon(reading: Reading) -> Page {
-    let (answer, source) = reading.source().await?;
-    let icon = match source.url.parse() {
+    let answer = reading.answer_alone().await?;
+    let icon = match reading.source_of(&answer)?.url.parse() {
         Ok(url) => reading.server.app.pipeline.library.icon(&url).await,
         Err(_) => None,
     };
@@ -138,12 +139,12 @@ async fn icon(reading: Reading) -> Page {
 }
 
 async fn picture(reading: Reading) -> Page {
-    let (answer, source) = reading.source().await?;
-    picture_at(&reading, &answer, source.image.as_ref()).await
+    let answer = reading.answer_alone().await?;
+    picture_at(&reading, &answer, reading.source_of(&answer)?.image.as_ref()).await
 }
 
 async fn still(reading: Reading) -> Page {
-    let answer = reading.answer().await?;
+    let answer = reading.answer_alone().await?;
     let video = answer.videos().get(reading.address.n.wrapping_sub(1)).ok_or(Refused::NotFound("video"))?;
     picture_at(&reading, &answer, video.image.as_ref()).await
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use super::{Html, Site, ToHtml, error_notice, frame, hidden, moment, plain_page};
+use super::{Html, Site, ToHtml, error_notice, frame, hidden, moment, plain_page, public_page};
 
 pub struct Own {
     /// None without sign-in.
@@ -49,7 +49,7 @@ pub fn sign_in(site: &Site, name: &str, next: &str, error: Option<String>) -> St
 }
 
 pub fn signed_out(site: &Site) -> String {
-    plain_page(site, "Signed out", || {
+    public_page(site, "Signed out", || {
         view! { <p>"You have signed out of ibid. "<a href=format!("{}/sign-in", site.base)>"Sign in"</a></p> }.html()
     })
 }

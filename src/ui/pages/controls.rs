@@ -146,8 +146,8 @@ pub fn described(scope: &Scope, most: usize) -> Vec<String> {
         _ => Some(format!("{label} {}", domains.join(", "))),
     };
     let phrases = [
-        (scope.within == Within::Web).then(|| "the web only".to_owned()),
-        (scope.within == Within::Documents).then(|| "documents only".to_owned()),
+        (scope.within == Within::Web).then(|| "no files".to_owned()),
+        (scope.within == Within::Documents).then(|| "files only".to_owned()),
         (scope.focus != Focus::Web).then(|| scope.focus.name().to_owned()),
         scope.recency.map(|period| format!("the past {}", period.name())),
         scope.after.map(|day| format!("from {day}")),

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::{
     Html, Site, ToHtml, counted, hidden,
     icons::{self, labelled},
-    menu, moment, plain_page,
+    menu, moment, plain_page, render,
 };
 use crate::{
     domain::{Collection, CollectionId, ThreadSummary},
@@ -15,28 +15,41 @@ use crate::{
 /// `older` is the address of the next page, and `own` that of this one.
 pub fn page(site: &Site, search: &str, threads: &[ThreadSummary], own: &str, older: Option<String>) -> String {
     plain_page(site, "History", || {
-        let sought = Sought::of(search);
-        let items = threads
-            .iter()
-            .map(|thread| item(entry(site, thread, &sought, None), managing(site, thread.into(), own, own)));
-        let nothing = if search.is_empty() {
-            "There are no threads yet. Ask a question."
-        } else {
-            "No thread has all of these words."
-        };
         view! {
             <form class="box" role="search" aria-label="History" action=format!("{}/history", site.base)>
                 <input type="search" name="q" value=search.to_owned() aria-label="Search the history" placeholder="Any words of a thread" dir="auto" data-key="/" />
                 <button>"Search"</button>
             </form>
-            <div class="results">
-                {threads.is_empty().then(|| view! { <p class="empty">{nothing}</p> })}
-                <ul class="threads">{items.collect::<Vec<_>>()}</ul>
-                {older.map(|url| view! { <p><a href=url>"Older threads"</a></p> })}
-            </div>
+            {results(site, search, threads, older, |thread| managing(site, thread.into(), own, own))}
         }
         .html()
     })
+}
+
+pub fn brief(site: &Site, search: &str, threads: &[ThreadSummary], older: Option<String>) -> String {
+    render(|| results(site, search, threads, older, |_| ().html()))
+}
+
+fn results(
+    site: &Site,
+    search: &str,
+    threads: &[ThreadSummary],
+    older: Option<String>,
+    tools: impl Fn(&ThreadSummary) -> Html,
+) -> Html {
+    let sought = Sought::of(search);
+    let items = threads.iter().map(|thread| item(entry(site, thread, &sought, None), tools(thread)));
+    let nothing = if search.is_empty() {
+        "There are no threads yet. Ask a question."
+    } else {
+        "No thread has all of these words."
+    };
+    view! {
+        {threads.is_empty().then(|| view! { <p class="empty">{nothing}</p> })}
+        <ul class="threads">{items.collect::<Vec<_>>()}</ul>
+        {older.map(|url| view! { <p><a href=url>"Older threads"</a></p> })}
+    }
+    .html()
 }
 
 pub(super) fn links(site: &Site, threads: &[ThreadSummary]) -> Html {

@@ -132,6 +132,17 @@ fn plain_page(site: &Site, title: &'static str, content: impl FnOnce() -> Html) 
     })
 }
 
+/// For a page that a stranger can be sent to. With no sign-in, a sidebar there would show them the owner's threads.
+fn public_page(site: &Site, title: &'static str, content: impl FnOnce() -> Html) -> String {
+    frame(site, title, "reading", || {
+        view! { {masthead(site)}<main><h1 class="question">{title}</h1>{content()}</main> }.html()
+    })
+}
+
+fn masthead(site: &Site) -> Html {
+    view! { <header class="masthead">{wordmark(site)}</header> }.html()
+}
+
 fn error_notice(message: Option<String>) -> Html {
     message.map(|message| view! { <p class="notice error" role="alert">{message}</p> }).html()
 }
@@ -159,7 +170,9 @@ fn moment(time: jiff::Timestamp) -> Html {
 }
 
 pub fn problem(site: &Site, title: &'static str, message: String) -> String {
-    plain_page(site, title, || view! { <p class="notice">{message}</p> }.html())
+    public_page(site, title, || {
+        view! { <p class="notice">{message}</p><p><a href=format!("{}/", site.base)>"Ask a question"</a></p> }.html()
+    })
 }
 
 /// The manual's own page, so that its error rates stand in one place.
@@ -173,6 +186,6 @@ pub fn checker(site: &Site) -> String {
     // On a phone they scroll, which a keyboard must be able to do too.
     let html = html.replace("<table>", r#"<table tabindex="0">"#);
     frame(site, "The checker", "reading", || {
-        view! { {sidebar(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
+        view! { {masthead(site)}<main><article class="prose document manual" inner_html=html></article></main> }.html()
     })
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{Html, Site, ToHtml, plain_page};
+use super::{Html, Site, ToHtml, public_page};
 
 fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
@@ -18,7 +18,7 @@ fn words(value: &Value) -> String {
 }
 
 pub fn page(site: &Site, document: &Value) -> String {
-    plain_page(site, "API", || {
+    public_page(site, "API", || {
         let operations = entries(&document["paths"])
             .flat_map(|(path, methods)| entries(methods).map(move |(method, about)| operation(path, method, about)));
         let schemas = entries(&document["components"]["schemas"]).map(|(name, schema)| {

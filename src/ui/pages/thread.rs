@@ -7,7 +7,7 @@ use super::{
     composer::{Purpose, composer},
     counted, frame, history,
     icons::{self, icon},
-    menu, moment, outcome, render, sidebar, wordmark,
+    masthead, menu, moment, outcome, render, sidebar,
 };
 use crate::{
     app::{self, Readers},
@@ -32,7 +32,7 @@ pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>
         let (top, follow_up) = match &view.choices {
             Some(choices) => (sidebar(&view.site), follow_up(view, choices, thread)),
             None if view.project.is_some() => (sidebar(&view.site), ().html()),
-            None => (view! { <header class="masthead">{wordmark(&view.site)}</header> }.html(), ().html()),
+            None => (masthead(&view.site), ().html()),
         };
         let nothing = thread
             .turns
@@ -173,8 +173,11 @@ fn withheld(readers: Readers, thread: &Thread, lead: &'static str) -> Html {
 fn sharing(view: &View, thread: &Thread) -> Html {
     let button = |path: &str, label| view.site.action(&format!("/threads/{}/{path}", thread.id), label, ().html());
     let in_project = view.project.as_ref().filter(|project| project.is_shared).map(|project| {
-        let others =
-            withheld(Readers(Some(&project.id)), thread, "They do not see answers that draw on your other files: ");
+        let others = withheld(
+            Readers { project: Some(&project.id), removed: &[] },
+            thread,
+            "They do not see answers that draw on your other files: ",
+        );
         view! { <p>"Everyone in "<b>{project.name.clone()}</b>" can read this thread."</p>{others}<hr /> }.html()
     });
     let withheld = withheld(Readers::OF_A_LINK, thread, "Answers that draw on your documents are left out: ");

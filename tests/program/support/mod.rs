@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use database::{alter, install_fixture, stored_text};
 pub use program::{Ibid, command, run};
 pub use team::{PASSWORD, Team, add_user, data_in, session_in, sign_in, signed_in};
-pub use visitor::{Visitor, location, source_path, thread_path, value_of};
+pub use visitor::{Visitor, location, main_of, source_path, thread_path, value_of};
 pub use web::{Seen, Web, html, stream};
 
 pub const QUESTION: &str = "What causes the ocean tides?";

@@ -44,6 +44,11 @@ impl Visitor {
         self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).headers(self.headers.clone())
     }
 
+    /// Gives the status.
+    pub async fn patch(&self, path: &str, change: Value) -> u16 {
+        self.request("PATCH", path).json(&change).send().await.unwrap().status().as_u16()
+    }
+
     pub async fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.page(path).await).unwrap()
     }
@@ -169,4 +174,10 @@ pub fn source_path(answer: &Value) -> String {
 pub fn value_of<'a>(page: &'a str, name: &str) -> &'a str {
     let field = page.split(&format!(r#" name="{name}" value=""#)).nth(1);
     field.unwrap_or_else(|| panic!("there is no field {name} in {page}")).split('"').next().unwrap()
+}
+
+/// A page without its sidebar.
+#[track_caller]
+pub fn main_of(page: &str) -> &str {
+    page.split_once("<main").expect("a whole page").1
 }
