@@ -49,7 +49,7 @@ for (const javaScriptEnabled of [true, false]) {
     await page.goto(project);
     await page.getByText("Remove", { exact: true }).click();
     await page.getByRole("button", { name: "Remove for good" }).click();
-    await page.getByText("0 documents").waitFor();
+    await page.locator("#documents").getByText("No files").waitFor();
     assertClean();
   });
 
