@@ -156,6 +156,14 @@ function completeShareLink() {
   all("[data-copy]", field.closest(".menu") ?? field).forEach((button) => (button.dataset.copy = field.value));
 }
 
-const settle = () => (showLocalTimes(), completeShareLink(), all(".pictures img").forEach(dropIfBlank), suggest());
+// The server is not told which turn an address points at, and may have folded it.
+function unfoldTarget() {
+  const [link] = all(".unfold a");
+  const target = document.getElementById(location.hash.slice(1));
+  if (link instanceof HTMLAnchorElement && location.hash && (!target || target.matches(".folded"))) location.replace(link.href + location.hash);
+}
+addEventListener("hashchange", unfoldTarget);
+
+const settle = () => (unfoldTarget(), showLocalTimes(), completeShareLink(), all(".pictures img").forEach(dropIfBlank), suggest());
 if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", settle);
 else settle();

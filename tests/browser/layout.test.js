@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { CLIPBOARD, FACT, PHONE, answered, assertAccessible, clipboard, eventually, islandTookOver, open, press, says, shown } from "./support.js";
+import { CLIPBOARD, FACT, NO_MODEL, PHONE, QUESTION, answered, assertAccessible, clipboard, eventually, islandTookOver, open, press, says, shown } from "./support.js";
 
 const PICTURE = readFileSync(new URL("../fixtures/scans/notice.png", import.meta.url));
 const placeOf = (locator) => locator.evaluate((element) => element.getBoundingClientRect().top + scrollY);
@@ -74,3 +74,23 @@ test("a table is copied alone, and its marks are quiet until they are asked for"
   assert.equal(await clipboard(page), "Body\tPull\nMoon\tCauses tides\nMars\t'=9 times more");
   assertClean();
 });
+
+for (const javaScriptEnabled of [true, false]) {
+  test(`a long thread folds its early turns, and a link still leads to one, with JavaScript ${javaScriptEnabled ? "on" : "off"}`, async (t) => {
+    const { url, page, assertClean } = await open(t, { javaScriptEnabled, settings: NO_MODEL });
+    const ask = async (request) => (await page.request.post(`${url}api/v1/ask`, { data: request })).json();
+    const [first, sums] = [await ask({ question: QUESTION }), []];
+    for (let n = 0; n < 31; n++) sums.push(await ask({ question: `${n} + 1`, thread: first.thread }));
+    const counts = async () => [await page.locator(".folded").count(), await page.locator("main > .turn").count()];
+    await ask({ question: "1 + 8", replaces: sums[0].id });
+    await page.goto(`${url}threads/${first.thread}`);
+    assert.deepEqual(await counts(), [1, 31]);
+    if (javaScriptEnabled) await assertAccessible(page);
+    await page.goto(`${url}answers/${first.id}`, { waitUntil: "commit" });
+    if (!javaScriptEnabled) await page.locator(".folded:target").click();
+    await shown(page, ".turn:target .prose").filter({ hasText: FACT }).waitFor();
+    await page.waitForLoadState();
+    assert.deepEqual(await counts(), [0, 32]);
+    assertClean();
+  });
+}

@@ -75,6 +75,7 @@ impl Visit {
             attached: (!attached.is_empty()).then(|| (attached.join(", "), link)),
             project,
             shows_pictures: self.shows_pictures().await?,
+            may_fold: false,
         })
     }
 
@@ -111,7 +112,7 @@ impl Reading {
                 (self.site.clone(), format!("{base}/shared/{token}"), None, app.settings.fetch.pictures)
             }
         };
-        Ok(View { site, root, choices: None, attached: None, project, shows_pictures })
+        Ok(View { site, root, choices: None, attached: None, project, shows_pictures, may_fold: false })
     }
 
     pub async fn answer(&self) -> Result<Answer, Refused> {

@@ -32,10 +32,10 @@ pub async fn page_with(mut visit: Visit, form: Form, problem: Option<Problem>) -
     let history = form.field("back").and_then(|back| back.strip_prefix(&visit.site.base)?.strip_prefix("/history?"));
     match (&form.path.split('/').skip(1).collect::<Vec<_>>()[..], history) {
         (["threads", ..], Some(query)) => visit.history(Filled::parse(query.as_bytes())?).await,
-        (["threads", id, ..], None) => visit.thread(&id.to_string().into()).await,
+        (["threads", id, ..], None) => visit.thread(&id.to_string().into(), false).await,
         (["answers", id, ..], _) => {
             let turn = visit.app.threads.turn(&visit.user, &id.to_string().into()).await?;
-            visit.thread(&turn.answer.thread).await
+            visit.thread(&turn.answer.thread, false).await
         }
         (["projects" | "collections"], _) => visit.projects().await,
         (["projects" | "collections", id, ..], _) => {
@@ -77,7 +77,7 @@ async fn with_question(mut visit: Visit, form: &Form, mut refill: Refill) -> Pag
     refill.question = Some(ask.question.clone());
     visit.site.refill = Some(Arc::new(refill));
     if let Some(thread) = thread {
-        return visit.thread(&thread).await;
+        return visit.thread(&thread, false).await;
     }
     ask.place = if ask.place.is_private() { Place::Private } else { Place::NewThread };
     visit.home(&ask).await

@@ -15,6 +15,7 @@ use axum::{
     routing::get,
 };
 use futures::StreamExt;
+use serde::Deserialize;
 use tokio::task::block_in_place;
 
 use super::{
@@ -26,7 +27,7 @@ use crate::{
     domain::{Answer, AnswerId, Id, Origin, Status, ThreadId, Turn},
     export::{self, Format},
     fetch::Image,
-    server::{Server, UNBUFFERED, download},
+    server::{Server, UNBUFFERED, body::Filled, download},
     ui::pages::{View, reader, stream::StreamedPage, thread},
 };
 
@@ -51,9 +52,9 @@ pub fn readable(root: &str) -> Router<Arc<Server>> {
 
 impl Visit {
     /// The last answer that is being written is streamed, and any others are shown as far as they have come.
-    pub(super) async fn thread(&self, id: &ThreadId) -> Page {
+    pub(super) async fn thread(&self, id: &ThreadId, may_fold: bool) -> Page {
         let (mut thread, view) = (self.app.threads.get(&self.user, id).await?, self.view(id).await?);
-        let view = View { site: self.framed().await?, ..view };
+        let view = View { site: self.framed().await?, may_fold, ..view };
         let is_running = |turn: &Turn| turn.answer.status == Status::Running;
         let open = thread.versions().map(|(turn, _)| turn).filter(|turn| is_running(turn)).last().cloned();
         for turn in thread.turns.iter_mut().filter(|turn| is_running(turn)) {
@@ -85,9 +86,14 @@ impl Visit {
     }
 }
 
-async fn show(reading: Reading) -> Page {
+#[derive(Deserialize)]
+struct Shown {
+    all: Option<String>,
+}
+
+async fn show(reading: Reading, Filled(shown): Filled<Shown>) -> Page {
     if let Reader::Owner(visit) = &reading.reader {
-        return visit.thread(&reading.address.thread).await;
+        return visit.thread(&reading.address.thread, shown.all.is_none()).await;
     }
     let (thread, view) = (reading.thread().await?, reading.view().await?);
     html(block_in_place(|| thread::page(&view, &thread)))

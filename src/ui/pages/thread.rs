@@ -17,6 +17,9 @@ use crate::{
     ui::{answer, live::LiveAnswer, prose::prose},
 };
 
+/// Each follow-up loads the page again, which takes a browser about 15 ms for each whole turn.
+const WHOLE_TURNS: usize = 30;
+
 pub fn page(view: &View, thread: &Thread) -> String {
     with_live_turn(view, thread, None, || ().html())
 }
@@ -24,7 +27,11 @@ pub fn page(view: &View, thread: &Thread) -> String {
 /// `live` stands in for the answer with the id `live_id`.
 pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>, live: impl Fn() -> Html) -> String {
     frame(&view.site, &thread.title, "reading thread", || {
-        let turns = thread.versions().map(|(turn, earlier)| {
+        let (early, latest) = (early_turns(view, thread), thread.turns.iter().map(|turn| turn.asked).max());
+        let turns = thread.versions().enumerate().map(|(place, (turn, earlier))| {
+            if place < early && turn.answer.status != Status::Running && Some(turn.asked) != latest {
+                return (().html(), folded(view, turn));
+            }
             let body = if live_id == Some(&turn.answer.id) { live() } else { finished(view, turn) };
             (versions(view, earlier), article(turn, body))
         });
@@ -38,8 +45,20 @@ pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>
             .turns
             .is_empty()
             .then(|| view! { <h1 class="question">"No answer in this thread can be shown"</h1> });
-        view! { {top}<main>{bar(view, thread)}{nothing}{turns}{follow_up}</main> }.html()
+        let unfolding = (early > 0).then(|| {
+            view! { <p class="hint unfold">"This thread is long, so its early answers are folded. "<a href=format!("{}?all", view.root)>"Show them all"</a></p> }.html()
+        });
+        view! { {top}<main>{bar(view, thread)}{nothing}{unfolding}{turns}{follow_up}</main> }.html()
     })
+}
+
+fn early_turns(view: &View, thread: &Thread) -> usize {
+    if view.may_fold { thread.versions().count().saturating_sub(WHOLE_TURNS) } else { 0 }
+}
+
+fn folded(view: &View, turn: &Turn) -> Html {
+    let id = turn.answer.id.to_string();
+    view! { <a class="folded" href=format!("{}?all#{id}", view.root) id=id dir="auto">{app::title_for(&turn.question)}</a> }.html()
 }
 
 /// What the page's script needs once the island has seen an answer to its end.
@@ -122,10 +141,11 @@ fn bar(view: &View, thread: &Thread) -> Html {
     let formats = Format::ALL.map(|(format, extension, name, _)| {
         format.suits(thread).then(|| view! { <a href=format!("{}/export/{extension}", view.root) download>{name}</a> })
     });
-    let export = menu(
-        "Export",
-        view! { {formats}<button class="link scripted" data-print>"Print, or save as PDF"</button> }.html(),
-    );
+    let printing = match early_turns(view, thread) {
+        0 => view! { <button class="link scripted" data-print>"Print, or save as PDF"</button> }.html(),
+        _ => view! { <a href=format!("{}?all", view.root)>"Show every answer, to print"</a> }.html(),
+    };
+    let export = menu("Export", (formats, printing).html());
     let list = view.project.as_ref().map_or("/history".to_owned(), |project| format!("/projects/{}", project.id));
     let list = format!("{}{list}", site.base);
     let own = view.choices.is_some().then(|| {

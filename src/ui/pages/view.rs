@@ -14,4 +14,6 @@ pub struct View {
     pub attached: Option<(String, String)>,
     pub project: Option<Collection>,
     pub shows_pictures: bool,
+    /// Whether a long thread's early turns may be shown as their questions alone.
+    pub may_fold: bool,
 }
