@@ -115,6 +115,11 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// An open menu would cover what Tab goes on to.
+document.addEventListener("keyup", ({ key }) => {
+  if (key === "Tab") all(MENUS).forEach((menu) => menu.matches(".edit, :focus-within") || menu.removeAttribute("open"));
+});
+
 // Opening a menu to type in it should not take a second click.
 document.addEventListener("toggle", ({ target }) => {
   if (!(target instanceof HTMLDetailsElement && target.matches(".menu[open]"))) return;

@@ -21,6 +21,13 @@ document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && target.form?.matches("#sidebar form")) search(target.form, target);
 });
 
+// The page takes the focus away at Escape, and the browser then empties the field without saying so.
+document.addEventListener("keydown", ({ key, target, isComposing }) => {
+  if (!(target instanceof HTMLInputElement && target.form?.matches("#sidebar form")) || key !== "Escape" || isComposing) return;
+  target.value = "";
+  search(target.form, target);
+});
+
 // A link to a turn of this very thread loads no page.
 document.addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest("#sidebar a")) all("#sidebar:popover-open")[0]?.hidePopover();

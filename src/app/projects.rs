@@ -112,6 +112,10 @@ impl Projects {
         Ok(threads)
     }
 
+    pub async fn showing(&self, user: &User, thread: &ThreadId) -> Result<Option<CollectionId>, Refused> {
+        Ok(self.stores.main.project_showing(user, thread).await?)
+    }
+
     /// As the project's other people see it.
     pub async fn thread(
         &self,

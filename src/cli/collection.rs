@@ -12,6 +12,7 @@ use super::{Failure, Outcome};
 use crate::{
     app::{App, Changes, Refused, Upload},
     domain::{CollectionId, User},
+    ui::pages::counted,
 };
 
 #[derive(Subcommand)]
@@ -104,7 +105,7 @@ pub async fn run_common(
 
 pub async fn list_files(app: &App, user: &User, id: &CollectionId) -> Result<(), Refused> {
     for document in app.collections.documents(user, id, 0, i32::MAX as usize).await? {
-        let about = document.error.unwrap_or_else(|| format!("{} passages", document.passages));
+        let about = document.error.unwrap_or_else(|| counted(document.passages, "passage"));
         println!("{}: {about}", crate::text::one_line(&document.path));
     }
     Ok(())

@@ -28,6 +28,7 @@ pub fn project(name: &str, threads: &[Thread]) -> String {
     let (mut markdown, mut notes) = (format!("# {}\n", line(name)), Notes::new());
     for thread in threads {
         let _ = write!(markdown, "\n## {}\n", line(&thread.title));
+        markdown.extend(super::byline(thread).map(|byline| format!("\n*{}*\n", line(&byline))));
         for answer in thread.answers() {
             if !super::is_titled_by(thread, answer) {
                 let _ = write!(markdown, "\n### {}\n", line(answer.heading()));

@@ -85,6 +85,12 @@ fn is_titled_by(thread: &Thread, answer: &Answer) -> bool {
     thread.title == crate::text::one_line(answer.heading())
 }
 
+/// Under a thread's title in a project.
+fn byline(thread: &Thread) -> Option<String> {
+    let by = thread.asked_by.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+    Some(format!("Asked{by} on {}.", thread.turns.first()?.asked.strftime("%F")))
+}
+
 /// A name for a download, without its extension.
 pub fn file_name(title: &str) -> String {
     let words =

@@ -63,6 +63,14 @@ impl Store {
         Ok(Some(Thread { id: id.to_owned().into(), title, asked_by, turns, ..Thread::default() }))
     }
 
+    /// That in which the user may read the thread, whoever's it is.
+    pub async fn project_showing(&self, user: &User, id: &str) -> Stored<Option<CollectionId>> {
+        let select = format!("SELECT project FROM threads t WHERE id = $2 AND {}", is_in_project("t.project"));
+        let found: Option<String> =
+            query_scalar(AssertSqlSafe(select)).bind(&*user.id).bind(id).fetch_optional(&self.pool).await?;
+        Ok(found.map(Into::into))
+    }
+
     pub async fn project_of(&self, user: &User, id: &str) -> Stored<Option<CollectionId>> {
         let select = query_scalar("SELECT project FROM threads WHERE id = $1 AND owner = $2 AND project IS NOT NULL");
         let found: Option<String> = select.bind(id).bind(&*user.id).fetch_optional(&self.pool).await?;

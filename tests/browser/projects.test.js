@@ -133,11 +133,27 @@ test("a second person sees nothing of a project until it is shared, nor after", 
   assert.equal(await other.locator("summary", { hasText: /^(Change|Delete|Shared?)$/ }).count(), 0);
   await assertAccessible(other);
   await other.getByRole("link", { name: FEE_QUESTION }).click();
+  await other.waitForURL(inProject);
+  await other.goto(thread);
   await says(other, "nine pounds");
   assert.equal(await other.locator("main form").count(), 0);
 
   await share("Shared", "");
   await assertHidden();
+});
+
+test("Escape ends a search in the sidebar, and Tab closes a menu that it leaves", async (t) => {
+  const { page, ask } = await open(t, { settings: NO_MODEL });
+  await ask();
+  await answered(page);
+  await page.getByLabel("Search your threads").pressSequentially("moon");
+  await page.locator("#sidebar .found li").waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("link", { name: "History" }).waitFor();
+  await press(page, "Export");
+  await page.getByRole("button", { name: "Print" }).focus();
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(".menu[open]").count(), 0);
 });
 
 test("an empty home page suggests what to try, and a used one does not", async (t) => {

@@ -7,8 +7,10 @@ import httpx2
 
 
 def test_the_document_has_every_route(ibid):
-    source = (Path(__file__).parents[2] / "src/server/api/mod.rs").read_text()
-    routes = {route.replace("*", "") for route in re.findall(r'\.route\("([^"]+)"', source)}
+    source = "".join(file.read_text() for file in (Path(__file__).parents[2] / "src/server/api").glob("*.rs"))
+    source = source.replace("{{", "{").replace("}}", "}").replace("{*", "{")
+    written = re.findall(r'\.route\((?:&format!\()?"([^"]+)"', source)
+    routes = {route.replace("{collections}", root) for route in written for root in ("/collections", "/projects")}
     assert set(httpx2.get(f"{ibid.url}/api/openapi.json").json()["paths"]) == routes
 
 

@@ -144,7 +144,12 @@ async fn every_route_refuses_the_wrong_user() {
         let response =
             intruder.post("/api/v1/ask").json(&json!({"question": QUESTION, field: value})).send().await.unwrap();
         let code = response.json::<serde_json::Value>().await.unwrap()["error"]["code"].take();
-        assert_eq!(code, if field == "collections" { "unknown_collection" } else { "not_found" }, "{field}");
+        let wanted = match field {
+            "collections" => "unknown_collection",
+            "project" => "unknown_project",
+            _ => "not_found",
+        };
+        assert_eq!(code, wanted, "{field}");
     }
     assert_eq!(intruder.submit("/answers", &[("q", QUESTION), ("after", id)]).await.status(), 404);
     assert_eq!(state().await, before);

@@ -64,7 +64,7 @@ async fn a_question_in_a_project_uses_its_files_instructions_and_filters_and_no_
 
     let elsewhere = json!({"question": FEE_QUESTION, "thread": inside["thread"], "project": id});
     assert_has(ibid.post("/api/v1/ask").json(&elsewhere).send().await.unwrap().text().await.unwrap(), "Move it there");
-    assert_eq!(moved(&ibid, &inside, "Nowhere").await, 404);
+    assert_eq!(moved(&ibid, &inside, "Nowhere").await, 400);
 }
 
 #[tokio::test]
@@ -100,7 +100,8 @@ async fn the_people_of_a_project_read_each_others_threads_but_for_what_drew_on_o
         ["Quillon", "boathouse", "diary.txt"].iter().for_each(|word| assert_lacks(&shown, word));
     }
     assert_eq!(owner.status_of(&format!("{seen}/answers/{}/sources/1", text(&secret["id"]))).await, 404);
-    assert_eq!(owner.status_of(&thread_path(&asked)).await, 404);
+    assert_eq!(location(&owner.get(&thread_path(&asked)).send().await.unwrap()), seen);
+    assert_has(owner.page(&format!("/projects/{id}/export/md")).await, "Asked by member on 20");
     assert_eq!(owner.json("/api/v1/threads?q=mooring").await, json!([]));
     assert_eq!(
         [moved(owner, &asked, "").await, member.patch(&path, json!({"instructions": "Lie."})).await],
@@ -128,7 +129,7 @@ async fn someone_who_leaves_a_project_keeps_their_threads_and_loses_the_rest() {
 
     owner.patch(&path, json!({"shared_with": []})).await;
     assert_eq!([member.status_of(&seen(&owners)).await, owner.status_of(&seen(&members)).await], [404, 404]);
-    assert_eq!(member.post("/api/v1/ask").json(&asking).send().await.unwrap().status(), 404);
+    assert_eq!(member.post("/api/v1/ask").json(&asking).send().await.unwrap().status(), 400);
     assert_lacks(member.follow_up(&members, FEE_QUESTION).await, "nine pounds");
     for page in ["/", "/history", "/projects", &thread_path(&members)] {
         assert_lacks(member.page(page).await, "Harbour");
@@ -156,6 +157,7 @@ async fn others_see_no_title_attachment_or_removed_file_that_is_not_theirs() {
     owner.ask_with(json!({"question": QUESTION, "within": "web", "thread": first["thread"]})).await;
     owner.ask_with(json!({"question": FEE_QUESTION, "project": id})).await;
     assert_eq!(each(&member.json(&format!("{path}/threads")).await, "title"), [FEE_QUESTION, QUESTION]);
+    assert_has(member.page(&format!("/projects/{id}{}", thread_path(&first))).await, "Answers are left out");
     let shown = read().await;
     assert_has(&shown, "nine pounds");
     ["Quillon", "boathouse"].iter().for_each(|word| assert_lacks(&shown, word));
@@ -181,6 +183,10 @@ async fn filters_that_choose_other_files_hold_in_every_turn_and_lock_nobody_out(
     assert_eq!(team.run(&["project", "change", "Harbour", "--instructions", "Be brief."]).await.code, 0);
 
     let kept_in = member.ask_with(json!({"question": FEE_QUESTION, "project": id})).await;
+    assert_eq!(
+        member.page_of(&kept_in).await.split_once(r#"class="follow-up""#).unwrap().1.matches(">Files only<").count(),
+        1
+    );
     owner.submit(&format!("/projects/{id}/delete"), &[]).await;
     let next =
         member.post("/api/v1/ask").json(&json!({"question": QUESTION, "thread": kept_in["thread"]})).send().await;

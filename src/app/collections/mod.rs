@@ -101,12 +101,20 @@ impl Collections {
 
     /// Among those that can be searched. Of two with one name, the one that was made as a collection.
     pub async fn named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        only_one(self.list(user).await?, name_or_id, |each| (each.owner == user.id, !each.apart))
+        only_one(self.list(user).await?, name_or_id, |each| (each.owner == user.id, !each.apart))?
+            .ok_or(Refused::NotFound("project"))
     }
 
     /// Of two with one name, the user's own.
     pub async fn project_named(&self, user: &User, name_or_id: &str) -> Result<Collection, Refused> {
-        only_one(self.projects(user).await?, name_or_id, |each| each.owner == user.id)
+        let unknown = || {
+            let cause = match is_an_id(name_or_id) {
+                true => "That project has been deleted, or is no longer shared with you".to_owned(),
+                false => format!("You have no project {:?}", text::shortened(name_or_id, 80)),
+            };
+            Refused::invalid("unknown_project", format!("{cause}. Choose another."))
+        };
+        only_one(self.projects(user).await?, name_or_id, |each| each.owner == user.id)?.ok_or_else(unknown)
     }
 
     /// One that the user may change.
@@ -250,8 +258,7 @@ impl Collections {
         }
         for named in &mut scope.collections {
             let unknown = || {
-                let is_an_id = links::document_at(&links::document_url("", named, "")).is_some();
-                let cause = match is_an_id {
+                let cause = match is_an_id(named) {
                     true => "A project that was chosen has been deleted, or is no longer shared with you".to_owned(),
                     false => format!("You have no project with files named {:?}", text::shortened(named, 80)),
                 };
@@ -268,12 +275,16 @@ impl Collections {
     }
 }
 
+fn is_an_id(text: &str) -> bool {
+    links::document_at(&links::document_url("", text, "")).is_some()
+}
+
 /// The one of that name or id that ranks highest.
 fn only_one<R: Ord>(
     mut all: Vec<Collection>,
     name_or_id: &str,
     rank: impl Fn(&Collection) -> R,
-) -> Result<Collection, Refused> {
+) -> Result<Option<Collection>, Refused> {
     let name = text::one_line(&input::typed(name_or_id)).to_lowercase();
     all.retain(|each| *each.id == name || each.name.to_lowercase() == name);
     let highest = all.iter().map(&rank).max();
@@ -283,7 +294,7 @@ fn only_one<R: Ord>(
         let message = format!("Several projects have that name. Give the id of one: {}.", ids.join(", "));
         return Err(Refused::invalid("unknown_collection", message));
     }
-    all.pop().ok_or(Refused::NotFound("project"))
+    Ok(all.pop())
 }
 
 /// The folder's real path.

@@ -57,6 +57,9 @@ pub fn project(name: &str, threads: &[Thread]) -> Vec<u8> {
     writer.paragraph("Title", &run(name, ""));
     for thread in threads {
         writer.paragraph("Heading1", &run(&thread.title, ""));
+        if let Some(byline) = super::byline(thread) {
+            writer.paragraph("Normal", &run(&byline, "<w:i/>"));
+        }
         for answer in thread.answers() {
             let has_heading = !super::is_titled_by(thread, answer);
             if has_heading {

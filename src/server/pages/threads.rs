@@ -10,7 +10,7 @@ use axum::{
     Router,
     body::{Body, Bytes},
     extract::Path,
-    http::header,
+    http::{StatusCode, header},
     response::{Html, IntoResponse, Redirect},
     routing::get,
 };
@@ -93,7 +93,15 @@ struct Shown {
 
 async fn show(reading: Reading, Filled(shown): Filled<Shown>) -> Page {
     if let Reader::Owner(visit) = &reading.reader {
-        return visit.thread(&reading.address.thread, shown.all.is_none()).await;
+        let id = &reading.address.thread;
+        let page = visit.thread(id, shown.all.is_none()).await;
+        // People send each other the address that they see.
+        if page.as_ref().is_err_and(|refusal| refusal.status == StatusCode::NOT_FOUND)
+            && let Some(project) = visit.app.projects.showing(&visit.user, id).await?
+        {
+            return visit.redirect(&format!("/projects/{project}/threads/{id}"));
+        }
+        return page;
     }
     let (thread, view) = (reading.thread().await?, reading.view().await?);
     html(block_in_place(|| thread::page(&view, &thread)))

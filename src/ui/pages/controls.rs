@@ -31,7 +31,7 @@ pub enum Look {
     Field,
 }
 
-/// Each option is a value and its text. One that says the same as the first is left out, unless it is chosen.
+/// Each option is a value and its text. Of those that say the same, the chosen one stays, or else the first.
 fn choice(
     look: Look,
     (name, label): (&'static str, &'static str),
@@ -39,10 +39,10 @@ fn choice(
     options: impl IntoIterator<Item = (impl ToString, impl ToString)>,
 ) -> Html {
     let options: Vec<_> = options.into_iter().map(|(value, text)| (value.to_string(), text.to_string())).collect();
-    let options = options.iter().enumerate().filter(|(at, it)| *at == 0 || it.1 != options[0].1 || it.0 == chosen);
-    let options = options.map(
-        |(_, (value, text))| view! { <option value=value.clone() selected={value == chosen}>{text.clone()}</option> },
-    );
+    let kept = |text: &String| options.iter().filter(|it| it.1 == *text).min_by_key(|it| it.0 != chosen);
+    let options = options.iter().filter(|it| it.1 != options[0].1 || kept(&it.1) == Some(it));
+    let options = options
+        .map(|(value, text)| view! { <option value=value.clone() selected={value == chosen}>{text.clone()}</option> });
     let options = options.collect::<Vec<_>>().html();
     match look {
         Look::Pill => view! { <select class="pill" name=name aria-label=label title=label>{options}</select> }.html(),

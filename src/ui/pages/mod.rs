@@ -160,7 +160,7 @@ fn menu(label: &'static str, content: Html) -> Html {
     view! { <details class="menu"><summary>{label}</summary><div>{content}</div></details> }.html()
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -53,9 +53,9 @@ pub fn list(site: &Site, choices: &Choices, projects: &[(Totals, Collection)], m
             <div><button>"Create"</button></div>
         };
         view! {
-            <p class="hint">"A project holds threads, and the files, instructions and sites that its questions use."</p>
+            <p class="hint">"A project holds threads, and the files, instructions and sites that its questions use. "{(!projects.is_empty()).then(|| view! { <a href="#new">"Make another"</a> })}</p>
             <ul class="tiles">{items.collect::<Vec<_>>()}</ul>
-            <section class="part"><h2>"New project"</h2>{site.form(path, "stack", fields.html())}</section>
+            <section class="part" id="new"><h2>"New project"</h2>{site.form(path, "stack", fields.html())}</section>
         }
         .html()
     })

@@ -45,10 +45,14 @@ pub(super) fn with_live_turn(view: &View, thread: &Thread, live_id: Option<&str>
             .turns
             .is_empty()
             .then(|| view! { <h1 class="question">"No answer in this thread can be shown"</h1> });
+        let has_gaps = thread.turns.last().is_none_or(|last| last.position >= thread.turns.len() as i64);
+        let gaps = (has_gaps && view.choices.is_none() && view.project.is_some()).then(|| {
+            view! { <p class="hint">"Answers are left out while they are being written, or if they draw on files that are not in this project."</p> }.html()
+        });
         let unfolding = (early > 0).then(|| {
             view! { <p class="hint unfold">"This thread is long, so its early answers are folded. "<a href=format!("{}?all", view.root)>"Show them all"</a></p> }.html()
         });
-        view! { {top}<main>{bar(view, thread)}{nothing}{unfolding}{turns}{follow_up}</main> }.html()
+        view! { {top}<main>{bar(view, thread)}{nothing}{gaps}{unfolding}{turns}{follow_up}</main> }.html()
     })
 }
 
