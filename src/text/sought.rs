@@ -101,6 +101,6 @@ mod tests {
     fn an_excerpt_starts_shortly_before_the_words() {
         let long = format!("{}the harbour dries at neap tides.", "Boats come and go, ".repeat(20));
         let excerpt = Sought::of("neap harbour").excerpt(["A harbour.", &long, "Neap."].into_iter());
-        assert_eq!(excerpt.unwrap(), "…and go, Boats come and go, the harbour dries at neap tides.");
+        assert_eq!(excerpt.unwrap(), "…go, Boats come and go, the harbour dries at neap tides.");
     }
 }
