@@ -16,7 +16,14 @@ for (const javaScriptEnabled of [true, false]) {
     await page.getByText("Found Ollama").waitFor();
     await check();
     await press(page, "Download llama3.2");
-    const shows = (words) => eventually(words, async () => (javaScriptEnabled || (await page.reload())) && page.getByText(words).isVisible());
+    const shows = (words) =>
+      eventually(words, async () => {
+        // A click returns before the page that it leads to has loaded.
+        await page.waitForLoadState();
+        if (await page.getByText(words).isVisible()) return true;
+        if (!javaScriptEnabled) await follow(page, "Reload");
+        return false;
+      });
     await shows("500 of 2000 MB");
     await check();
     web.pull.end('{"status":"success"}\n');
