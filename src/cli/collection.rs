@@ -140,7 +140,10 @@ async fn add(app: &App, user: &User, collection: &CollectionId, files: &[PathBuf
         failures += usize::from(error.inspect(|error| eprintln!("error: {error}")).is_some());
     }
     match failures {
-        0 => Ok(ExitCode::SUCCESS),
+        0 => {
+            eprintln!("Added {}.", counted(files.len(), "file"));
+            Ok(ExitCode::SUCCESS)
+        }
         _ => {
             Err(Failure::Failed(format!("{failures} of {} files could not be read; the rest were added", files.len())))
         }

@@ -111,6 +111,7 @@ pub async fn run(app: &App, command: Command) -> Outcome {
             let mut made = app.projects.export(user, &named(&name).await?, export, &app.settings.server.url()).await?;
             let unwritable = |error| Failure::Usage(format!("{}: {error}. Name a new file.", file.display()));
             std::io::copy(&mut made, &mut File::create_new(&file).map_err(unwritable)?)?;
+            eprintln!("Wrote {}.", file.display());
         }
         Command::Common(command) => {
             return collection::run_common(app, user, command, async |name| Ok(named(name).await?.id)).await;
