@@ -48,7 +48,10 @@ function attach(event, given) {
   const field = fileField(event);
   if (!(field instanceof HTMLInputElement) || !given?.files.length) return;
   event.preventDefault();
-  put(field, field.multiple ? [...(field.files ?? []), ...given.files] : [given.files[0]]);
+  const added = [...given.files];
+  // The name alone is not enough, since every pasted screenshot has the same.
+  const others = [...(field.files ?? [])].filter((old) => added.every(({ name, size }) => name !== old.name || size !== old.size));
+  put(field, field.multiple ? [...others, ...added] : [added[0]]);
 }
 
 /** @type {(form?: Element | null) => void} */

@@ -81,8 +81,10 @@ for (const javaScriptEnabled of [true, false]) {
 test("a file dropped on the question is attached to its thread", async (t) => {
   const { web, page, ask, assertClean } = await open(t, { settings: NO_MODEL });
   await page.waitForLoadState("networkidle");
-  await drop(page.locator("body"), { "cove.txt": "The mooring at Quillon Cove costs nine pounds a night." });
-  await page.getByText("cove.txt").waitFor();
+  const files = { "cove.txt": "The mooring at Quillon Cove costs nine pounds a night." };
+  await drop(page.locator("body"), files);
+  await drop(page.locator("body"), files);
+  assert.deepEqual(await page.locator(".attached button").allInnerTexts(), ["cove.txt"]);
   await ask("Summarise this file");
   await says(page, "nine pounds");
   await page.locator(".bar").getByRole("link", { name: "cove.txt" }).click();
