@@ -34,6 +34,11 @@ impl Source {
         self.published.as_deref().or(self.reference.issued.as_deref())
     }
 
+    /// What has no title goes by its site or its file's name, which is not worth saying twice.
+    pub fn site_beside_title(&self) -> Option<&str> {
+        (self.site != self.title).then_some(&self.site)
+    }
+
     /// The passages that ranking chose, in the page's own order.
     #[cfg(feature = "ssr")]
     pub fn passage_text(&self) -> String {

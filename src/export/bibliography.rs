@@ -34,6 +34,10 @@ fn is_article(source: &Source) -> bool {
     source.reference.venue.is_some()
 }
 
+fn venue(source: &Source) -> Option<&str> {
+    source.reference.venue.as_deref().or(source.site_beside_title())
+}
+
 fn year(source: &Source) -> Option<&str> {
     source.date().map(|date| text::first_chars(date, 4))
 }
@@ -54,16 +58,16 @@ fn entry(source: &Source) -> String {
     let names: Vec<String> =
         authors(source).iter().map(|name| joined([&name.family, &name.given, &name.suffix])).collect();
     let who = Some(names.join("; ")).filter(|names| !names.is_empty()).or(source.author.clone());
-    let (date, venue) =
-        (format!("({})", year(source).unwrap_or("n.d.")), source.reference.venue.as_ref().unwrap_or(&source.site));
-    let parts = match who {
-        Some(who) => vec![format!("{who} {date}"), source.title.clone(), venue.clone()],
-        None if *venue == source.title => vec![format!("{venue} {date}")],
-        None => vec![format!("{} {date}", source.title), venue.clone()],
+    let date = format!("({})", year(source).unwrap_or("n.d."));
+    let opening = match who {
+        Some(who) => vec![format!("{who} {date}"), source.title.clone()],
+        None => vec![format!("{} {date}", source.title)],
     };
-    let ended = parts
+    let ended = opening
         .iter()
-        .map(|part| text::one_line(part))
+        .map(String::as_str)
+        .chain(venue(source))
+        .map(text::one_line)
         .map(|it| if it.ends_with(['.', '?', '!']) { it } else { it + "." });
     ended.collect::<Vec<_>>().join(" ")
 }
@@ -85,7 +89,7 @@ pub fn bibtex(threads: &[Thread]) -> String {
             ("title", Some(format!("{{{}}}", tex(&source.title)))),
             ("author", author),
             ("journal", source.reference.venue.as_deref().map(tex)),
-            ("howpublished", (!is_article(source)).then(|| tex(&source.site))),
+            ("howpublished", source.site_beside_title().filter(|_| !is_article(source)).map(tex)),
             ("year", year(source).map(tex)),
             ("date", source.date().map(str::to_owned)),
             ("doi", source.reference.doi.as_deref().map(verbatim)),
@@ -104,7 +108,9 @@ fn key_stem(source: &Source) -> String {
     let author = authors(source).into_iter().next().or(source.author.as_deref().map(Name::of));
     let family = author.as_ref().and_then(|name| name.family.split(' ').next_back());
     let word = terms::words(&source.title).find(|word| !terms::is_stop_word(&word.to_lowercase()));
-    let parts = [family.or(source.site.split('.').next()), year(source), word].into_iter().flatten();
+    let parts = [family.or(source.site_beside_title().and_then(|site| site.split('.').next())), year(source), word]
+        .into_iter()
+        .flatten();
     let stem: String =
         parts.map(terms::folded).collect::<String>().chars().filter(char::is_ascii_alphanumeric).collect();
     if stem.is_empty() { "source".to_owned() } else { stem }
@@ -138,7 +144,7 @@ pub fn ris(threads: &[Thread]) -> String {
         let opening =
             [("TY", if is_article(source) { "JOUR" } else { "ELEC" }.to_owned()), ("TI", source.title.clone())];
         let optional = [
-            ("T2", source.reference.venue.clone().or(Some(source.site.clone()))),
+            ("T2", venue(source).map(str::to_owned)),
             ("PY", year(source).map(str::to_owned)),
             ("DA", source.date().map(slashed)),
             ("DO", source.reference.doi.clone()),

@@ -88,7 +88,8 @@ fn note(note: &Note) -> String {
     let link = target(note.link());
     let words = note.quote.map(|quote| format!(" “{}”", line(&quote.text))).unwrap_or_default();
     let (title, day) = (label(&note.source.title), text::first_chars(&note.source.fetched, 10));
-    format!("[{title}](<{link}>). {}. Read on {day}.{words}", line(&note.facts()))
+    let facts = note.facts().map(|facts| format!(" {}.", line(&facts))).unwrap_or_default();
+    format!("[{title}](<{link}>).{facts} Read on {day}.{words}")
 }
 
 /// Keeps emphasis, lists, tables, code and formulas, and disarms HTML, links and images.

@@ -59,9 +59,10 @@ impl Note<'_> {
     }
 
     /// Who, where and when.
-    pub fn facts(&self) -> String {
-        let (source, place) = (self.source, self.quote.and_then(|quote| quote.place.as_ref()));
-        let facts = [source.author.as_ref(), Some(&source.site), source.published.as_ref(), place];
-        text::one_line(&facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", "))
+    pub fn facts(&self) -> Option<String> {
+        let (source, place) = (self.source, self.quote.and_then(|quote| quote.place.as_deref()));
+        let facts = [source.author.as_deref(), source.site_beside_title(), source.published.as_deref(), place];
+        let facts = text::one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        (!facts.is_empty()).then_some(facts)
     }
 }

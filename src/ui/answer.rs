@@ -7,9 +7,13 @@ use crate::domain::{Origin, Progress, Source, Step, StepState};
 const GLIMPSE_CHARS: usize = 220;
 
 pub fn byline(source: &Source) -> String {
-    let snippet = (source.origin == Origin::Snippet).then(|| "search snippet".to_owned());
+    byline_between(None, source, None)
+}
+
+pub fn byline_between(first: Option<&str>, source: &Source, last: Option<&str>) -> String {
+    let snippet = (source.origin == Origin::Snippet).then_some("search snippet");
     let copies = (!source.copies.is_empty()).then(|| format!("also on {} more", source.copies.len()));
-    [Some(source.site.clone()), source.date().map(str::to_owned), snippet, copies]
+    [first, source.site_beside_title(), source.date(), snippet, copies.as_deref(), last]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

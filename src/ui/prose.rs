@@ -125,7 +125,7 @@ fn chip(answer: &Answer, segment: &Segment, n: usize) -> AnyView {
         .or(source.passages.first());
     let (text, link) =
         quote.map_or_else(|| (String::new(), source.url.clone()), |quote| (quote.text.clone(), quote.link.clone()));
-    let place = quote.and_then(|quote| quote.place.as_ref()).map(|place| format!(" · {place}")).unwrap_or_default();
+    let place = quote.and_then(|quote| quote.place.as_deref());
     let doubt = cell.map_or(&sentence.reason, |cell| &cell.reason).clone();
     let action = if source.origin == Origin::Snippet {
         "From a search snippet. Open the page"
@@ -136,7 +136,7 @@ fn chip(answer: &Answer, segment: &Segment, n: usize) -> AnyView {
         <span class="cite" tabindex="-1">
             <a class="chip" href=link.clone() target="_blank" rel="noopener noreferrer" aria-label=format!("Source {n}: {}", source.title)>{n}</a>
             <span class="card" role="note">
-                <span class="byline">{super::answer::byline(source) + &place}</span>
+                <span class="byline">{super::answer::byline_between(None, source, place)}</span>
                 <b dir="auto">{source.title.clone()}</b>
                 <q dir="auto">{super::maths::source_text(&text)}</q>
                 {doubt.map(|reason| view! { <span class="doubt">{reason}</span> })}

@@ -260,7 +260,12 @@ async fn the_terminal_keeps_projects_too() {
         assert_has(&listed, wanted);
     }
     ran(&["project", "export", "Harbour", &export]).await;
-    assert_has(std::fs::read_to_string(&export).unwrap(), FACT);
+    let bibtex = scratch.path().join("harbour.bib");
+    ran(&["project", "export", "Harbour", bibtex.to_str().unwrap()]).await;
+    let (markdown, bibtex) = (std::fs::read_to_string(&export).unwrap(), std::fs::read_to_string(bibtex).unwrap());
+    assert_has(&markdown, FACT);
+    assert!(markdown.contains(">). Read on"), "a file with no title is named once in {markdown}");
+    assert_has(&bibtex, format!("@misc{{fees,\n  title = {{{{{}}}}},\n  url", FEES.0).as_str());
     assert_has(run(&web, &[data_in(&data)], &["project", "export", "Harbour", &export]).await.err, "Name a new file");
     ran(&["project", "delete", "Harbour"]).await;
     assert_eq!(ran(&["project", "list"]).await, "");

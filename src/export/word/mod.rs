@@ -252,10 +252,11 @@ impl Writer {
         let _ = write!(self.body, r#"<w:r><w:rPr>{raised}</w:rPr><w:footnoteReference w:id="{id}"/></w:r>"#);
         let words =
             note.quote.map(|quote| format!(" “{}”", text::shortened(&quote.text, QUOTED_CHARS))).unwrap_or_default();
+        let facts = note.facts().map(|facts| format!(" {facts}.")).unwrap_or_default();
         let runs = [
             run(" ", ""),
             link(note.link(), &text::one_line(&note.source.title)),
-            run(&format!(". {}.{words}", note.facts()), ""),
+            run(&format!(".{facts}{words}"), ""),
         ];
         self.footnotes.push(format!(
             r#"<w:footnote w:id="{id}"><w:p><w:pPr><w:pStyle w:val="FootnoteText"/></w:pPr><w:r><w:rPr>{raised}</w:rPr><w:footnoteRef/></w:r>{}</w:p></w:footnote>"#,

@@ -6,7 +6,7 @@ use super::{Html, ToHtml, View, counted, hidden};
 use crate::{
     domain::{Answer, Kind, Origin, Quote, Source},
     text,
-    ui::{answer::byline, maths},
+    ui::{answer::byline_between, maths},
 };
 
 const FEW_SOURCES: usize = 8;
@@ -66,10 +66,10 @@ fn heading(root: &str, source: &Source) -> Html {
     let link = source.passages.first().map_or(&source.url, |passage| &passage.link).clone();
     let icon = (source.origin != Origin::Document)
         .then(|| view! { <img src=format!("{root}/icon") alt="" width="14" height="14" loading="lazy" /> });
-    let undated = source.date().is_none().then_some(" · undated");
+    let undated = source.date().is_none().then_some("undated");
     view! {
         <h3><span class="number">{source.n}</span><a href=link target="_blank" rel="noopener noreferrer" dir="auto">{source.title.clone()}</a></h3>
-        <p class="byline">{icon}{byline(source)}{undated}</p>
+        <p class="byline">{icon}{byline_between(None, source, undated)}</p>
         <p class="address">{format!("{}, read on {}", source.url, text::first_chars(&source.fetched, 10))}</p>
     }
     .html()

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     domain::{Answer, Kind, NoticeCode, Source, Status, Turn, Verdict},
     export::markdown,
-    ui::{answer::byline, verdict},
+    ui::{answer::byline_between, verdict},
 };
 
 pub fn outcome(view: &View, turn: &Turn) -> Html {
@@ -76,7 +76,7 @@ fn closest_passages(sources: &[Source]) -> Html {
         let passage = source.passages.first()?;
         Some(view! {
             <blockquote>
-                <a href=passage.link.clone() target="_blank" rel="noopener noreferrer" dir="auto">{source.title.clone()}" · "{byline(source)}</a>
+                <a href=passage.link.clone() target="_blank" rel="noopener noreferrer" dir="auto">{byline_between(Some(&source.title), source, None)}</a>
                 <p dir="auto">{passage.text.clone()}</p>
             </blockquote>
         })
