@@ -110,7 +110,8 @@ fn code(segment: &Segment, language: &str) -> AnyView {
 
 fn caption(answer: &Answer, n: usize) -> AnyView {
     let Some(source) = answer.source(n) else { return ().into_any() };
-    view! { <b>{source.title.clone()}</b>" "<span>{super::answer::byline(source)}</span> }.into_any()
+    let byline = Some(super::answer::byline(source)).filter(|byline| !byline.is_empty());
+    view! { <b>{source.title.clone()}</b>" "{byline.map(|byline| view! { <span>{byline}</span> })} }.into_any()
 }
 
 fn chip(answer: &Answer, segment: &Segment, n: usize) -> AnyView {
