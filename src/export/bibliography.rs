@@ -66,7 +66,7 @@ fn entry(source: &Source) -> String {
     let ended = opening
         .iter()
         .map(String::as_str)
-        .chain(venue(source))
+        .chain(venue(source).filter(|venue| *venue != source.title))
         .map(text::one_line)
         .map(|it| if it.ends_with(['.', '?', '!']) { it } else { it + "." });
     ended.collect::<Vec<_>>().join(" ")
@@ -158,4 +158,27 @@ pub fn ris(threads: &[Thread]) -> String {
         fields.map(|(tag, value)| format!("{tag}  - {}\r\n", text::one_line(&value))).collect::<String>() + "ER  - \r\n"
     });
     records.collect::<Vec<_>>().join("\r\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_entry_says_its_title_once() {
+        for (title, venue, wanted) in [
+            ("Tides", None, "Tides (n.d.). sea.test."),
+            ("Tides", Some("Sea Letters"), "Tides (n.d.). Sea Letters."),
+            ("Sea Letters", Some("Sea Letters"), "Sea Letters (n.d.)."),
+            ("sea.test", None, "sea.test (n.d.)."),
+        ] {
+            let source = json!({
+                "n": 1, "url": "https://sea.test/", "title": title, "site": "sea.test", "venue": venue,
+                "origin": "page", "fetched": "", "hash": "", "passages": [], "copies": [],
+            });
+            assert_eq!(entry(&serde_json::from_value(source).unwrap()), wanted);
+        }
+    }
 }
